@@ -1,0 +1,31 @@
+"""Adapt a fitted classifier to a few labelled rows from a new population, and watch it happen.
+
+The names in ``__all__`` are the public interface. Every submodule but ``explorer.plots`` is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from explorer.core.errors import InputError
+
+if TYPE_CHECKING:
+    from explorer import plots
+    from explorer.estimators import AdaptedClassifier, adaptation_path
+    from explorer.ui import explore
+
+__all__ = ["AdaptedClassifier", "InputError", "adaptation_path", "explore", "plots"]
+
+# Loaded on first use, because numba and Panel take seconds to import.
+_HOMES = {"AdaptedClassifier": "estimators", "adaptation_path": "estimators", "explore": "ui"}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "plots":
+        return import_module("explorer.plots")
+    if name in _HOMES:
+        return getattr(import_module(f"explorer.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'explorer' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Value types, protocols, options and the user-facing error."""

@@ -1,0 +1,31 @@
+"""Array types, and a labelled sample."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+
+
+def frozen(values: ArrayLike) -> Floats:
+    """A read-only copy, safe to keep in a model or to share between visitors."""
+    array = np.array(values, dtype=np.float64, order="C")
+    array.flags.writeable = False
+    return array
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows of features, with each label as a position in the base's list of classes."""
+
+    X: Floats
+    y: Ints
+    images: NDArray[np.uint8] | None = None  # what each row looks like, whichever pixels are features
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, rows: slice | NDArray[np.intp] | NDArray[np.bool_]) -> "Sample":
+        return Sample(self.X[rows], self.y[rows], None if self.images is None else self.images[rows])

@@ -1,0 +1,30 @@
+"""What a penalty is: a function of the move away from the base."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from explorer.core.arrays import Floats
+from explorer.core.options import Number
+
+
+@dataclass(frozen=True, kw_only=True)
+class Penalty:
+    """P(v) = (sum of term(v_k)) ** power, charged once for the weights and once for the biases."""
+
+    name: str
+    label: str
+    formula: str
+    term: Callable[[Floats, float], Floats]  # elementwise, given `shape`
+    kernel: Any  # its compiled derivatives: see `numerics.signatures.PENALTY`
+    power: float = 1.0
+    option: Number | None = None  # the option that sets `shape`
+    shape: float = 0.0
+    adds_divergence: bool = False  # the family adds the KL from the base's predictions, which no term can express
+    curve: str  # the level curve in weight space that stands for it
+
+    def shaped(self, settings: Mapping[str, Any]) -> "Penalty":
+        return self if self.option is None else replace(self, shape=float(settings[self.option.key]))
+
+    def value(self, move: Floats) -> float:
+        return float(self.term(move, self.shape).sum() ** self.power)

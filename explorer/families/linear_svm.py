@@ -1,0 +1,66 @@
+"""Linear support vector machines: the hinge loss, summed one against the rest for more than two classes."""
+
+from dataclasses import replace
+
+import numba
+import numpy as np
+
+from explorer.core.arrays import Floats, Sample
+from explorer.core.fitting import LinearModel, Plane, Problem
+from explorer.families.linear import LinearFamily, one_hot, plane_axes, rows_about
+from explorer.numerics.planes import hinge_plane
+from explorer.numerics.signatures import CURVATURE, LOSS, SLOPE
+from explorer.solvers.multipliers import Solution, minimise
+
+
+@numba.cfunc(LOSS, cache=True)
+def _hinge(
+    scores: Floats, signs: Floats, weights: Floats, multipliers: Floats, stiffness: float, out: Floats
+) -> tuple[float, float]:
+    """max(0, shortfall) is the largest alpha * shortfall over alpha in [0, 1]; the slope is -sign * alpha."""
+    value = slack = 0.0
+    for i in range(scores.shape[0]):
+        for c in range(scores.shape[1]):
+            shortfall = 1 - signs[i, c] * scores[i, c]
+            before = -signs[i, c] * multipliers[i, c]
+            alpha = min(max(before + stiffness * shortfall, 0.0), 1.0)
+            value += weights[i] * (alpha * shortfall - (alpha - before) ** 2 / (2 * stiffness))
+            slack += weights[i] * (max(shortfall, 0.0) - alpha * shortfall)
+            out[SLOPE, i, c] = -signs[i, c] * alpha
+            out[CURVATURE, i, c] = stiffness if 0 < alpha < 1 else 0.0
+    return value, slack
+
+
+def _signs(model: LinearModel, sample: Sample) -> Floats:
+    return 2 * one_hot(sample, model.n_classes)[:, -model.parameters.shape[1] :] - 1
+
+
+class LinearSvm(LinearFamily):
+    name = "linear_svm"
+    label = "Linear SVM"
+    loss_label = "hinge loss"
+    confidence_label = "margin"
+    probabilistic = False
+
+    def loss(self, model: LinearModel, sample: Sample) -> float:
+        hinges = np.maximum(1 - _signs(model, sample) * model.decisions(sample.X), 0)
+        return float(hinges.sum()) / max(len(sample), 1)
+
+    def loss_on_plane(self, model: LinearModel, sample: Sample, plane: Plane) -> Floats:
+        return hinge_plane(model.decisions(sample.X), _signs(model, sample), *plane_axes(model, sample.X, plane))
+
+    def confidence(self, lead: Floats) -> Floats:
+        return np.minimum(lead / 2, 1)
+
+    def _solve(self, problem: Problem, strength: float, start: list[Solution] | None) -> list[Solution]:
+        centre, sample, penalty = problem.centre, problem.sample, problem.penalty
+        rows = rows_about(centre, sample.X, _signs(centre, sample), np.full(len(sample), 1 / len(sample)))
+        parts = [rows]
+        if penalty.power == 1:  # nothing ties the classes together, and apart they need far fewer steps
+            columns = range(rows.offsets.shape[1])
+            parts = [replace(rows, offsets=rows.offsets[:, [c]], targets=rows.targets[:, [c]]) for c in columns]
+        strengths = (strength, strength * problem.bias_weight)
+        return [
+            minimise(_hinge, part, penalty.kernel, penalty.shape, strengths, start[i] if start else None)
+            for i, part in enumerate(parts)
+        ]

@@ -1,0 +1,151 @@
+"""Damped Newton steps with a line search, on a loss and a penalty whose kinks have been rounded off."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from explorer.core.arrays import Floats
+from explorer.numerics.signatures import BEND, CURVATURE, SLOPE
+from explorer.solvers.newton_system import compiled, dot, newton_direction
+
+_STEPS = 200
+_TRIALS = 60
+
+
+class Objective(NamedTuple):
+    """Parameters are a flattened (features + 1, columns) matrix: the weights, then the biases."""
+
+    design: Floats
+    offsets: Floats
+    targets: Floats
+    weights: Floats
+    stiffest_loss: float
+    shape: float
+    strengths: Floats  # of the weights and of the biases
+    leverage: Floats  # how far a unit of each parameter moves a typical score
+    loss_multipliers: Floats
+    penalty_multipliers: Floats
+
+
+class Point(NamedTuple):
+    """The last place where the objective was evaluated, with the kernels' derivatives there."""
+
+    move: Floats
+    scores: Floats
+    pull: Floats  # the weighted loss's gradient in the scores
+    loss_out: Floats
+    penalty_out: tuple[Floats, Floats]
+
+
+class Line(NamedTuple):
+    move: Floats
+    direction: Floats
+    scores: Floats
+    change: Floats  # of the scores, per unit step
+
+
+@compiled
+def descend(
+    loss: Any, penalty: Any, objective: Objective, stiffness: float, point: Point, tolerance: float
+) -> tuple[float, float, float]:
+    """Move `point` to the minimum. Returns the value there, the kernels' slack and how far from stationary it is."""
+    design, leverage, size = objective.design, objective.leverage, len(point.move)
+    layout = (design.shape[1], point.scores.shape[1])
+    scores = np.dot(design, point.move.reshape(layout)) + objective.offsets
+    line = Line(point.move.copy(), np.zeros(size), scores, np.zeros(scores.shape))
+    value, slack, _ = _evaluate(loss, penalty, objective, stiffness, line, 0.0, point)
+    diagonal, bends = np.empty(size), np.zeros((2, size))
+    caution, step, distance = 1e-2, 1.0, 0.0
+    for _ in range(_STEPS):
+        gradient = np.dot(design.T, point.pull).reshape(size)
+        steepest = _add_penalty(objective, point, gradient, diagonal, bends)
+        if steepest == 0 or step == 0:
+            return value, slack, steepest
+        # Damping in proportion to the gradient gives flat directions a length, and fades near the optimum.
+        for k in range(size):
+            diagonal[k] += (caution * steepest + 1e-15) * leverage[k] ** 2
+        accuracy = min(1e-2, math.sqrt(steepest))
+        direction = newton_direction(design, objective.weights, point.loss_out, diagonal, bends, gradient, accuracy)
+        descent = dot(gradient, direction)
+        distance = max(steepest, 10 * abs(descent))
+        if not descent < 0 or distance <= max(tolerance, 1e-3 * min(slack, 1.0)):  # slack means another round follows
+            break
+        line = Line(point.move.copy(), direction, point.scores.copy(), np.dot(design, direction.reshape(layout)))
+        step, value, slack = _search(loss, penalty, objective, stiffness, line, value, descent, point)
+        caution = min(max(caution / (2 * step), 1e-8), 1e2)
+    return value, slack, distance
+
+
+@compiled
+def _search(
+    loss: Any, penalty: Any, objective: Objective, stiffness: float, line: Line, top: float, descent: float, point: Point
+) -> tuple[float, float, float]:
+    """A step that lowers the value from `top` and loses most of the slope, with the value and slack there."""
+    low, low_slope, high, high_slope = 0.0, descent, math.inf, 0.0
+    step, value, slack = 1.0, top, 0.0
+    for trial in range(_TRIALS + 1):
+        value, slack, slope = _evaluate(loss, penalty, objective, stiffness, line, step, point)
+        if trial == _TRIALS or (abs(slope) <= -0.2 * descent and value <= top + 1e-14 * (1 + abs(top))):
+            break
+        if slope < 0:
+            low, low_slope = step, slope
+        else:
+            high, high_slope = step, slope
+        if trial == _TRIALS - 1:
+            step = low
+        elif high == math.inf:
+            step = 4 * low
+        elif trial % 2:  # secants alone creep along a kink
+            step = math.sqrt(low * high) if low else high / 16
+        else:
+            step = low + (high - low) * min(max(low_slope / (low_slope - high_slope), 1e-3), 0.999)
+    return step, value, slack
+
+
+@compiled
+def _evaluate(
+    loss: Any, penalty: Any, objective: Objective, stiffness: float, line: Line, step: float, point: Point
+) -> tuple[float, float, float]:
+    """Put `point` on the line, and return the value, the slack and the slope along the line."""
+    (rows, columns), size = point.scores.shape, len(point.move)
+    for i in range(rows):
+        for c in range(columns):
+            point.scores[i, c] = line.scores[i, c] + step * line.change[i, c]
+    capped = min(stiffness, objective.stiffest_loss)
+    value, slack = loss(
+        point.scores, objective.targets, objective.weights, objective.loss_multipliers, capped, point.loss_out
+    )
+    slope = 0.0
+    for i in range(rows):
+        for c in range(columns):
+            point.pull[i, c] = objective.weights[i] * point.loss_out[SLOPE, i, c]
+            slope += point.pull[i, c] * line.change[i, c]
+    stiffnesses = np.empty(size)
+    for k in range(size):
+        point.move[k] = line.move[k] + step * line.direction[k]
+        stiffnesses[k] = stiffness * objective.leverage[k]
+    for group in range(2):
+        strength, out = objective.strengths[group], point.penalty_out[group]
+        if strength > 0:
+            a, b = (size - columns, size) if group else (0, size - columns)
+            part = penalty(point.move[a:b], objective.penalty_multipliers[a:b], stiffnesses[a:b], objective.shape, out)
+            value += strength * part[0]
+            slack += strength * part[1]
+            slope += strength * dot(out[SLOPE], line.direction[a:b])
+    return value, slack, slope
+
+
+@compiled
+def _add_penalty(objective: Objective, point: Point, gradient: Floats, diagonal: Floats, bends: Floats) -> float:
+    """Complete the gradient, fill in the penalty's Hessian, and return the largest slope per unit of score."""
+    steepest, k = 0.0, 0
+    for group in range(2):
+        strength, out = objective.strengths[group], point.penalty_out[group]
+        for j in range(out.shape[1]):
+            gradient[k] += strength * out[SLOPE, j]
+            diagonal[k] = strength * out[CURVATURE, j]
+            bends[group, k] = math.sqrt(strength) * out[BEND, j]
+            steepest = max(steepest, abs(gradient[k]) / objective.leverage[k])
+            k += 1
+    return steepest
