@@ -1,0 +1,52 @@
+"""What a data set offers: a source population, and a target split into a pool and a test set."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from explorer.core.arrays import Sample
+from explorer.core.options import Option
+
+LARGEST_POOL = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Rows in their own units, with NaN for blanks."""
+
+    sample: Sample
+    classes: tuple[str, ...]
+    features: Mapping[str, str]  # name -> axis label
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    pool: Sample  # in random order: the adaptation sample is its first m rows
+    test: Sample
+
+
+class Dataset(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def kind(self) -> str:
+        """Its heading in the menu."""
+
+    @property
+    def about(self) -> str: ...
+
+    @property
+    def dependence(self) -> str:
+        """Why its rows are not independent draws, if they are not."""
+
+    @property
+    def options(self) -> tuple[Option, ...]: ...
+
+    def source(self, settings: Mapping[str, Any]) -> Source:
+        """It takes no seed, so a new sample keeps the same base."""
+
+    def target(self, settings: Mapping[str, Any], seed: int) -> Target: ...

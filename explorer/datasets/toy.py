@@ -1,0 +1,69 @@
+"""Generated data: one shape for both populations, with the target turned, moved and relabelled."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from string import ascii_uppercase
+from typing import Any
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Ints, Sample
+from explorer.core.dataset import LARGEST_POOL, Source, Target
+from explorer.core.options import Number, Option
+
+_SOURCE_ROWS, _TEST_ROWS = 300, 1000
+_SOURCE_STREAM, _TARGET_STREAM = 0, 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Toy:
+    name: str
+    label: str
+    about: str
+    shape: Callable[[Ints, np.random.Generator], Floats]  # noiseless points for the given labels
+    n_classes: int = 2
+    noise: float
+    rotation: float = 40.0
+    shift_x: float = 0.8
+    kind = "Toy"
+    dependence = ""
+
+    @property
+    def options(self) -> tuple[Option, ...]:
+        return (
+            Number(key="rotation", label="Rotation", default=self.rotation, low=-180, high=180, step=5, unit="°",
+                   help="Turns the target about the origin."),
+            Number(key="shift_x", label="Translation in x1", default=self.shift_x, low=-4, high=4, step=0.1,
+                   help="Moves the target sideways."),
+            Number(key="shift_y", label="Translation in x2", default=0.0, low=-4, high=4, step=0.1,
+                   help="Moves the target up or down."),
+            Number(key="noise", label="Noise", default=self.noise, low=0, high=2, step=0.05,
+                   help="Standard deviation of the scatter, in both populations."),
+            Number(key="share", label="Share of class A", default=1 / self.n_classes, low=0.05, high=0.95, step=0.05,
+                   help="In the target. The source's classes are equally common."),
+            Number(key="flips", label="Label flips", default=0.0, low=0, high=0.5, step=0.01,
+                   help="The chance that a target label, in adaptation and test rows alike, is a wrong one."),
+        )  # fmt: skip
+
+    def source(self, settings: Mapping[str, Any]) -> Source:
+        rng = np.random.default_rng([_SOURCE_STREAM, 0])
+        sample = self._draw(_SOURCE_ROWS, 1 / self.n_classes, settings["noise"], rng)
+        names = [f"x{j + 1}" for j in range(sample.X.shape[1])]
+        return Source(sample, tuple(ascii_uppercase[: self.n_classes]), dict(zip(names, names, strict=True)))
+
+    def target(self, settings: Mapping[str, Any], seed: int) -> Target:
+        rng = np.random.default_rng([_TARGET_STREAM, seed])
+        rows = LARGEST_POOL + _TEST_ROWS
+        drawn = self._draw(rows, settings["share"], settings["noise"], rng)
+        cos, sin = np.cos(np.radians(settings["rotation"])), np.sin(np.radians(settings["rotation"]))
+        X = drawn.X
+        X[:, :2] = X[:, :2] @ [[cos, sin], [-sin, cos]] + [settings["shift_x"], settings["shift_y"]]
+        flipped = rng.random(rows) < settings["flips"]
+        sample = Sample(X, (drawn.y + flipped * rng.integers(1, self.n_classes, rows)) % self.n_classes)
+        return Target(sample[:LARGEST_POOL], sample[LARGEST_POOL:])
+
+    def _draw(self, rows: int, share: float, noise: float, rng: np.random.Generator) -> Sample:
+        """Labels are random, not in quotas, as the bounds assume. Sliders never change which numbers are drawn."""
+        y = np.where(rng.random(rows) < share, 0, rng.integers(1, self.n_classes, rows))
+        X = self.shape(y, rng)
+        return Sample(X + noise * rng.normal(size=X.shape), y)

@@ -1,0 +1,85 @@
+"""A scenario's rows, scaled on the source alone, and the base trained on them."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+from sklearn.impute import SimpleImputer
+from sklearn.preprocessing import StandardScaler
+
+from explorer.core.arrays import Floats, Sample, frozen
+from explorer.core.dataset import Source, Target
+from explorer.core.fitting import LinearModel
+from explorer.core.scenario import Scenario
+from explorer.datasets import DATASETS
+from explorer.families import FAMILIES
+
+_MOST_SOURCE_INPUTS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class ScaledSource:
+    raw: Source
+    imputer: SimpleImputer
+    scaler: StandardScaler
+
+    def scaled(self, sample: Sample) -> Sample:
+        return replace(sample, X=frozen(self.scaler.transform(self.imputer.transform(sample.X))))
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    origin: ScaledSource
+    raw_target: Target
+    source: Sample  # a thinned copy: it is drawn, and it stands for the source in the KL divergence
+    raw_source_inputs: Floats
+    pool: Sample
+    test: Sample
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.origin.raw.classes
+
+    @property
+    def features(self) -> list[str]:
+        return list(self.origin.raw.features)
+
+
+def data_settings(scenario: Scenario, *also: str) -> Scenario:
+    """The part of a scenario that its data set reads."""
+    return scenario.only(["data", *(option.key for option in DATASETS[scenario["data"]].options), *also])
+
+
+def data_of(scenario: Scenario) -> Data:
+    return _data(data_settings(scenario, "seed"))
+
+
+def base_of(scenario: Scenario) -> LinearModel:
+    return _base(data_settings(scenario), scenario["family"])
+
+
+@lru_cache(maxsize=16)
+def _source(settings: Scenario) -> ScaledSource:
+    source = DATASETS[settings["data"]].source(settings)
+    imputer = SimpleImputer(strategy="median", keep_empty_features=True).fit(source.sample.X)
+    scaler = StandardScaler().fit(imputer.transform(source.sample.X))
+    if source.sample.images is not None:  # scaling each pixel alone would blow up the ones that are nearly always blank
+        scaler.scale_[:] = np.sqrt(scaler.var_.mean()) or 1.0
+    # The source gives no scale for a feature it never recorded, and raw units would swamp the other features.
+    scaler.scale_[np.isnan(source.sample.X).all(axis=0)] = np.inf
+    return ScaledSource(source, imputer, scaler)
+
+
+@lru_cache(maxsize=32)
+def _data(settings: Scenario) -> Data:
+    origin = _source(data_settings(settings))
+    target = DATASETS[settings["data"]].target(settings, settings["seed"])
+    thinned = origin.raw.sample[np.random.default_rng(0).permutation(len(origin.raw.sample))[:_MOST_SOURCE_INPUTS]]
+    source, pool, test = (origin.scaled(sample) for sample in (thinned, target.pool, target.test))
+    return Data(origin, target, source, thinned.X, pool, test)
+
+
+@lru_cache(maxsize=64)
+def _base(settings: Scenario, family: str) -> LinearModel:
+    origin = _source(settings)
+    return FAMILIES[family].train(origin.scaled(origin.raw.sample), len(origin.raw.classes))

@@ -1,0 +1,85 @@
+"""The plane of feature space that is drawn, and a model's regions on it."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Ints
+from explorer.core.fitting import Family, LinearModel
+from explorer.core.scenario import Scenario
+from explorer.numerics.regions import boundaries, winners
+from explorer.study.data import Data, data_of, data_settings
+
+_PIXELS = 96
+_COMPONENTS = ("pc1", "pc2", "pc3")
+
+
+@dataclass(frozen=True, eq=False)
+class Screen:
+    """Two linear read-outs of the scaled features, and the plane through the target pool's mean that they span."""
+
+    labels: tuple[str, str]
+    readers: Floats  # (features, 2)
+    offsets: Floats
+    low: Floats
+    high: Floats
+    corners: Floats  # the scaled features at the lower left, lower right and upper left
+    kind: str  # "whole", "slice" or "projection"
+
+    def place(self, X: Floats) -> Floats:
+        return X @ self.readers + self.offsets
+
+    def boundaries(self, model: LinearModel) -> Floats:
+        return self.low + boundaries(self._affine_scores(model)) * (self.high - self.low)
+
+    def regions(self, model: LinearModel, family: Family) -> tuple[Ints, Floats]:
+        """The predicted class at each pixel, and the confidence in it."""
+        best, lead = winners(self._affine_scores(model), _PIXELS)
+        return best, family.confidence(lead)
+
+    def _affine_scores(self, model: LinearModel) -> Floats:
+        scores = model.scores(self.corners)
+        scores[1:] -= scores[0]
+        return scores
+
+
+def axis_choices(data: Data) -> dict[str, str]:
+    """The first two are the default. No two pixels show much, so images start on principal components."""
+    features = dict(data.origin.raw.features)
+    if len(features) == 2:
+        return features
+    components = {name: f"principal component {i + 1}" for i, name in enumerate(_COMPONENTS)}
+    return features | components if data.pool.images is None else components | features
+
+
+def screen_of(scenario: Scenario) -> Screen:
+    return _screen(data_settings(scenario, "seed", "x_axis", "y_axis"))
+
+
+@lru_cache(maxsize=32)
+def _screen(scenario: Scenario) -> Screen:
+    data, axes = data_of(scenario), (scenario["x_axis"], scenario["y_axis"])
+    columns = [_reader(data, axis) for axis in axes]
+    readers, offsets = np.column_stack([column[0] for column in columns]), np.array([column[1] for column in columns])
+    placed = np.vstack([data.source.X, data.pool.X, data.test.X]) @ readers + offsets
+    span = np.ptp(placed, axis=0)
+    padding = np.where(span > 1e-9, 0.05 * span, 1.0)
+    low, high = placed.min(axis=0) - padding, placed.max(axis=0) + padding
+    anchor = data.pool.X.mean(axis=0)
+    corners = np.array([low, [high[0], low[1]], [low[0], high[1]]])
+    corners = anchor + (corners - offsets - anchor @ readers) @ np.linalg.pinv(readers)
+    kind = "whole" if len(data.features) == 2 else "projection" if set(axes) & set(_COMPONENTS) else "slice"
+    labels = axis_choices(data)
+    return Screen((labels[axes[0]], labels[axes[1]]), readers, offsets, low, high, corners, kind)
+
+
+def _reader(data: Data, axis: str) -> tuple[Floats, float]:
+    if axis in _COMPONENTS:
+        directions = np.linalg.eigh(np.cov(data.pool.X, rowvar=False))[1][:, ::-1]
+        direction = directions[:, _COMPONENTS.index(axis)]
+        return direction * np.sign(direction[np.abs(direction).argmax()]), 0.0  # one sign on every machine
+    j, scaler = data.features.index(axis), data.origin.scaler
+    reader = np.zeros(len(data.features))
+    reader[j] = scaler.scale_[j] if np.isfinite(scaler.scale_[j]) else 1.0
+    return reader, float(scaler.mean_[j])
