@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from contourpy import ContourGenerator, contour_generator
 
 from explorer.core.arrays import Floats
 from explorer.core.fitting import LinearModel, Plane, Weight
@@ -11,6 +10,7 @@ from explorer.core.penalty import Penalty
 from explorer.core.scenario import Scenario
 from explorer.estimators.adaptation import Adaptation
 from explorer.families.logistic import divergence_on_plane
+from explorer.numerics.contours import Grid
 from explorer.penalties import PENALTIES
 from explorer.study.data import data_of
 from explorer.study.outcome import adaptation_of, outcome_of
@@ -18,7 +18,6 @@ from explorer.study.settings import STRENGTH, weight_choices
 
 OVERSCAN = 1.8  # the grid reaches this far beyond the window, which is square while the plot need not be
 _NODES = 65
-_LOSS_BANDS = 8
 _STILL = 1e-7  # a smaller move is the solver's rounding
 
 
@@ -79,16 +78,17 @@ def weight_slice(scenario: Scenario, window: Window) -> WeightSlice:
     centre, solution = window.place(adaptation.centre.parameters), window.place(model.parameters)
     distance = float(np.hypot(*(solution - centre)))
     plane = _plane(window, centre, solution, distance)
+    grid = Grid(plane.x, plane.y)
     at_solution = int(np.searchsorted(plane.y, solution[1])), int(np.searchsorted(plane.x, solution[0]))
 
     def through_solution(values: Floats) -> list[Floats]:
         # Just above the level, so that a flat minimum gets an outline.
-        return _lines(_contours(plane, values), values[at_solution] + 1e-10 * np.ptp(values))
+        return grid.lines(values, values[at_solution] + 1e-10 * np.ptp(values))
 
     bands, contour, curves = [], [], {}
     if len(adaptation.sample):
         loss = adaptation.family.loss_on_plane(model, adaptation.sample, plane)
-        bands, contour = _bands(plane, loss, loss[at_solution]), through_solution(loss)
+        bands, contour = grid.bands(loss, loss[at_solution]), through_solution(loss)
     if distance > _STILL:
         for name, penalty in shown_penalties(scenario, adaptation).items():
             curves[name] = through_solution(penalty_on_plane(adaptation, penalty, model, plane))
@@ -125,22 +125,3 @@ def _plane(window: Window, centre: Floats, solution: Floats, distance: float) ->
     steps = scale * np.sinh(reach * np.linspace(-1, 1, _NODES))
     x, y = (np.union1d(centre[axis] + steps, solution[axis]) for axis in (0, 1))
     return Plane(window.x_weight, window.y_weight, x, y)
-
-
-def _contours(plane: Plane, values: Floats) -> ContourGenerator:
-    return contour_generator(plane.x, plane.y, values, line_type="Separate", fill_type="OuterOffset")
-
-
-def _lines(contours: ContourGenerator, level: float) -> list[Floats]:
-    return [np.asarray(line) for line in contours.lines(level)]
-
-
-def _bands(plane: Plane, loss: Floats, level: float) -> list[Floats]:
-    """Levels are evenly spaced in the root of the loss above its least, and one of them is `level`."""
-    least, spacing = loss.min(), np.sqrt(np.ptp(loss)) / _LOSS_BANDS
-    if spacing < 1e-7:
-        return []
-    roots = np.sqrt(level - least) % spacing + spacing * np.arange(_LOSS_BANDS)
-    contours = _contours(plane, loss)
-    filled = (contours.filled(least - 1, least + root**2 + 1e-10 * spacing**2)[0] for root in roots)
-    return [np.asarray(polygon) for polygons in filled for polygon in polygons]

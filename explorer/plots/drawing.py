@@ -1,0 +1,90 @@
+"""Figures as plain data.
+
+A `Chart` says which layers a figure has and never changes. A `Drawing` holds what is in them. The live page and the
+HoloViews figures both draw from these two, so they cannot disagree.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Columns = dict[str, Any]  # arrays, or lists of arrays for `paths` and `areas`
+
+
+@dataclass(frozen=True, eq=False)
+class PaletteImage:
+    """A byte a pixel, since a frame's size shows in its delay. Rows run up the y axis."""
+
+    codes: NDArray[np.uint8]
+    palette: NDArray[np.uint8]  # RGBA by code
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layer:
+    """Columns by kind. A colour, marker or width of None comes from the column of that name.
+
+    image: image (a `PaletteImage`), x, y, width, height
+    points, line: x, y
+    paths, areas: xs, ys
+    rule: x
+    """
+
+    name: str
+    kind: Literal["image", "points", "line", "paths", "areas", "rule"]
+    color: str | None = None
+    marker: str | None = None
+    width: float | None = 1.5
+    size: float = 9
+    alpha: float = 1.0
+    dash: tuple[int, ...] = ()
+    hollow: bool = False
+    hover: tuple[tuple[str, str], ...] = ()  # label and column
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    name: str
+    title: str
+    layers: tuple[Layer, ...]
+    log_x: bool = False
+    error_axis: bool = False  # y is a percentage, with room above 100 for vacuous bounds
+    square: bool = False  # both axes have one scale
+
+
+@dataclass(frozen=True)
+class Key:
+    """A legend entry."""
+
+    label: str
+    color: str
+    marker: str = ""  # empty for a line
+    dash: tuple[int, ...] = ()
+    width: float = 2
+    hollow: bool = False
+    toggles: tuple[str, ...] = ()  # a `Switch` by its key, or a `Subset` by its key and a member
+    on: bool = True
+    disabled: str = ""
+    layer: str = ""  # the layer that it describes, if it describes a whole one
+
+
+@dataclass(frozen=True)
+class Axes:
+    x_range: tuple[float, float]
+    y_range: tuple[float, float]
+    x_label: str
+    y_label: str
+
+
+@dataclass(frozen=True)
+class Drawing:
+    layers: dict[str, Columns] = field(default_factory=dict)
+    axes: dict[str, Axes] = field(default_factory=dict)  # by chart
+    legends: dict[str, list[Key]] = field(default_factory=dict)
+    texts: dict[str, str] = field(default_factory=dict)
+
+    def __or__(self, other: "Drawing") -> "Drawing":
+        return Drawing(
+            self.layers | other.layers, self.axes | other.axes, self.legends | other.legends, self.texts | other.texts
+        )

@@ -1,0 +1,118 @@
+"""Empty Bokeh figures, built once per visitor. The browser fills their sources from drawings."""
+
+from typing import Any
+
+from bokeh.models import (
+    BoxAnnotation,
+    BoxZoomTool,
+    ColumnDataSource,
+    CustomJSTickFormatter,
+    FixedTicker,
+    GlyphRenderer,
+    HoverTool,
+    ImageRGBA,
+    Label,
+    Line,
+    MultiLine,
+    Node,
+    Patches,
+    Range1d,
+    ResetTool,
+    Scatter,
+    VSpan,
+)
+from bokeh.plotting import figure
+
+from explorer.plots import style
+from explorer.plots.drawing import Chart, Layer
+from explorer.plots.glyphs import glyph_style, tooltip
+
+_FONT = "system-ui, sans-serif"
+_GLYPHS: dict[str, tuple[Any, tuple[str, ...]]] = {
+    "image": (ImageRGBA, ("image", "x", "y", "width", "height")),
+    "points": (Scatter, ("x", "y")),
+    "line": (Line, ("x", "y")),
+    "paths": (MultiLine, ("xs", "ys")),
+    "areas": (Patches, ("xs", "ys")),
+    "rule": (VSpan, ("x",)),
+}
+
+
+def live_figure(chart: Chart) -> figure:
+    plot = figure(
+        name=chart.name,
+        tags=["square"] if chart.square else [],
+        sizing_mode="stretch_both",
+        x_axis_type="log" if chart.log_x else "linear",
+        x_range=Range1d(1, 10, syncable=False),
+        y_range=Range1d(1, 10, syncable=False),
+        tools=[],
+        toolbar_location=None,
+        background_fill_color=None,
+        border_fill_color=None,
+        outline_line_color=style.BASE,
+        outline_line_alpha=0.5,
+        # Borders wide enough for any tick label, so that the frame never shifts.
+        min_border_left=48 if chart.error_axis else 58,
+        min_border_right=8,
+        min_border_top=2,
+    )
+    _style_axes(plot, chart)
+    for layer in chart.layers:
+        renderer = _renderer(layer)
+        plot.renderers.append(renderer)
+        if layer.hover:
+            mode = "vline" if layer.kind == "line" else "mouse"
+            plot.add_tools(HoverTool(renderers=[renderer], tooltips=tooltip(layer), mode=mode, visible=False, limit=1))
+    if chart.error_axis:
+        plot.add_layout(BoxAnnotation(bottom=100, fill_color=style.BASE, fill_alpha=0.15, line_width=0, level="underlay"))
+        plot.add_layout(
+            Label(x=Node.frame.right, x_offset=-4, y=109, text="vacuous", text_align="right",
+                  text_baseline="middle", text_font=_FONT,
+                  text_font_size="10px", text_color=style.BASE)
+        )  # fmt: skip
+    elif not chart.square:
+        plot.add_tools(BoxZoomTool(), ResetTool())
+        plot.update(toolbar_location="above", toolbar_inner=True)
+        plot.toolbar.update(autohide=True, logo=None)
+    return plot
+
+
+def _style_axes(plot: figure, chart: Chart) -> None:
+    plot.grid.visible = False
+    for axis in plot.axis:
+        axis.update(
+            axis_label=" ",
+            axis_label_text_font=_FONT,
+            axis_label_text_font_style="normal",
+            axis_label_text_font_size="12px",
+            axis_label_text_color=style.INK,
+            axis_label_standoff=3,
+            major_label_text_font=_FONT,
+            major_label_text_color=style.INK,
+            major_label_standoff=3,
+            axis_line_color=None,
+            major_tick_line_color=style.BASE,
+            major_tick_in=0,
+            major_tick_out=4,
+            minor_tick_line_color=None,
+        )
+        axis.ticker.desired_num_ticks = 4
+    if chart.error_axis:
+        plot.yaxis.ticker = FixedTicker(ticks=[0, 25, 50, 75, 100])
+        plot.ygrid.update(visible=True, grid_line_color=style.BASE, grid_line_alpha=0.18)
+    if chart.log_x:
+        plot.xaxis.ticker = FixedTicker(ticks=[1e-4, 1e-2, 1, 100])
+        plot.xaxis.formatter = CustomJSTickFormatter(code="return String(tick)")
+
+
+def _renderer(layer: Layer) -> GlyphRenderer:
+    """Built by hand, since Bokeh's shortcuts add glyphs for selected and muted states that every frame would update."""
+    glyph, geometry = _GLYPHS[layer.kind]
+    if layer.kind == "image":
+        marks = glyph(image="image", x="x", y="y", dw="width", dh="height")
+    else:
+        marks = glyph(**{column: column for column in geometry}, **glyph_style(layer))
+    empty: dict[str, Any] = {column: [] for column in (*geometry, "color", "marker", "width")}
+    source = ColumnDataSource(empty, name=layer.name, syncable=False)
+    return GlyphRenderer(data_source=source, glyph=marks, selection_glyph=None, nonselection_glyph=None)

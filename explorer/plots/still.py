@@ -1,0 +1,74 @@
+"""A drawing as a HoloViews overlay."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import holoviews as hv
+import holoviews.plotting.bokeh
+import numpy as np
+from bokeh.models import HoverTool
+
+from explorer.plots import style
+from explorer.plots.drawing import Chart, Columns, Drawing, Layer
+from explorer.plots.glyphs import glyph_style, tooltip
+
+
+def still_figure(chart: Chart, drawing: Drawing) -> hv.Overlay:
+    axes = drawing.axes[chart.name]
+    labels = {key.layer: key.label for key in drawing.legends[chart.name]}
+    elements = [
+        element
+        for layer in chart.layers
+        for element in _elements(layer, drawing.layers[layer.name], labels.get(layer.name, ""))
+    ]
+    if chart.error_axis:
+        elements.append(hv.HSpan(100, axes.y_range[1]).opts(color=style.BASE, alpha=0.15, backend="bokeh"))
+    return hv.Overlay(elements).opts(
+        title=drawing.texts.get(f"{chart.name}-title", chart.title),
+        xlabel=axes.x_label,
+        ylabel=f"{axes.y_label}; above 100 is vacuous" if chart.error_axis else axes.y_label,
+        xlim=axes.x_range,
+        ylim=axes.y_range,
+        logx=chart.log_x,
+        frame_width=380,
+        frame_height=280 if chart.error_axis else 380,
+        legend_position="right",
+        autohide_toolbar=True,
+        backend_opts={"toolbar.logo": None},
+        backend="bokeh",
+    )
+
+
+def _elements(layer: Layer, columns: Columns, label: str) -> Iterator[hv.Element]:
+    if layer.kind == "image":
+        x, y = columns["x"][0], columns["y"][0]
+        pixels = columns["image"].palette[columns["image"].codes[::-1]]
+        yield hv.RGB(pixels, bounds=(x, y, x + columns["width"][0], y + columns["height"][0]))
+    elif layer.color is not None:
+        if len(next(iter(columns.values()))):
+            yield _element(layer, columns, label)
+    else:  # an element per colour, so that each gets its legend entry
+        for color in dict.fromkeys(columns["color"].tolist()):
+            rows = np.flatnonzero(columns["color"] == color)
+            part = {name: [values[row] for row in rows] for name, values in columns.items()}
+            fixed = {name: part[name][0] for name in ("color", "marker", "width") if name in part}
+            named = "label" in part and (layer.kind == "paths" or layer.name == "adaptation_points")
+            yield _element(replace(layer, **fixed), part, str(part["label"][0]) if named else "")
+
+
+def _element(layer: Layer, columns: Columns, label: str) -> hv.Element:
+    options = glyph_style(layer)
+    if layer.kind == "rule":
+        return hv.VLine(float(columns["x"][0])).opts(backend="bokeh", **options)
+    if layer.kind in ("paths", "areas"):
+        shapes = [np.column_stack(shape) for shape in zip(columns["xs"], columns["ys"], strict=True)]
+        element = (hv.Path if layer.kind == "paths" else hv.Polygons)(shapes, label=label)
+    else:
+        details = [column for _, column in layer.hover if column not in ("x", "y")]
+        data = {name: np.asarray(columns[name]) for name in ("x", "y", *details)}
+        if layer.kind == "points":
+            element = hv.Points(data, ["x", "y"], details, label=label)
+        else:
+            element = hv.Curve(data, "x", ["y", *details], label=label)
+        options["tools"] = [HoverTool(tooltips=tooltip(layer), visible=False)] if layer.hover else []
+    return element.opts(backend="bokeh", show_legend=bool(label), **options)

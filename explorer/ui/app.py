@@ -1,0 +1,144 @@
+"""The app as a Panel component."""
+
+import asyncio
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import panel as pn
+import param
+from bokeh.document import Document
+from bokeh.model import Model
+from numpy.typing import NDArray
+from panel.custom import Children, JSComponent
+
+from explorer.core.arrays import Floats, Sample
+from explorer.estimators import AdaptedClassifier
+from explorer.plots import adapt_page
+from explorer.plots.live import live_figure
+from explorer.study.data import data_of
+from explorer.study.outcome import classifier_of
+from explorer.study.settings import from_python, from_url
+from explorer.ui.conversation import Conversation, Message
+
+_WEB = Path(__file__).parent / "web"
+_MODULES = ("dom", "wire", "link", "painter", "legend", "controls", "slider", "layout", "director", "page")
+_NOT_SETTINGS = re.compile(r"bokeh-.*|utm_.*|fbclid|gclid")  # added to links by Bokeh, mail and social sites
+
+
+def _script() -> str:
+    """The modules as one, since a notebook has nowhere to fetch the others from."""
+    joined = "\n".join((_WEB / f"{name}.js").read_text(encoding="utf-8") for name in _MODULES)
+    return re.sub(r'^import \{[^}]*\} from "\./\w+\.js";$', "", joined, flags=re.MULTILINE)
+
+
+class ExplorerPage(JSComponent):
+    """Carries requests and replies. The page itself is in `web/`."""
+
+    figures = Children()
+    standalone = param.Boolean(doc="Whether the app has the browser tab, and so its URL, to itself.")
+
+    _esm = _script()
+    _stylesheets: ClassVar[list[str]] = [(_WEB / "page.css").read_text(encoding="utf-8")]
+
+    def __init__(self, conversation: Conversation, **params: Any) -> None:
+        super().__init__(**params)
+        self._conversation = conversation
+        self._working: dict[str, asyncio.Task[None]] = {}
+        self._newest: dict[str, str] = {}  # by view, since a notebook may show one app twice
+
+    def _get_model(self, doc: Document, *args: Any, **kwargs: Any) -> Model:
+        # A Bokeh figure belongs to one document, so each view gets its own.
+        figures = [pn.pane.Bokeh(live_figure(chart), sizing_mode="stretch_both") for chart in adapt_page.CHARTS]
+        with param.discard_events(self):
+            self.figures = figures
+        return super()._get_model(doc, *args, **kwargs)
+
+    def _handle_msg(self, data: str) -> None:
+        request = json.loads(data)
+        if request["kind"] == "scene":
+            _send_without_delay(pn.state.curdoc)
+        name = request["id"]
+        if name not in self._working:  # or else it is a reminder
+            self._newest[request["view"]] = name
+            self._working[name] = asyncio.ensure_future(self._reply(request))
+
+    async def _reply(self, request: Message) -> None:
+        try:
+            reply = await asyncio.to_thread(
+                self._conversation.answer, request, lambda: self._newest[request["view"]] == request["id"]
+            )
+        finally:
+            del self._working[request["id"]]
+        self._send_msg(reply)
+
+
+def _send_without_delay(doc: Document | None) -> None:
+    """Bokeh writes a message in five pieces, and Nagle's algorithm holds the last ones back for up to 40 ms.
+
+    There is no public way to the socket. Where this one is missing, as in a notebook, the page is only slower.
+    """
+    with suppress(AttributeError, AssertionError):
+        for connection in doc.session_context.session._subscribed_connections:  # type: ignore[union-attr]
+            connection._socket.set_nodelay(True)
+
+
+class Explorer(pn.viewable.Viewer):
+    """The live app. Its properties follow the controls, so the next cell can use what is on screen."""
+
+    def __init__(self, settings: dict[str, Any]) -> None:
+        super().__init__()
+        home = opening = from_python(settings)
+        served = bool(pn.state.curdoc and pn.state.curdoc.session_context)
+        if served:
+            url = {key: values[-1].decode(errors="replace") for key, values in pn.state.session_args.items()}
+            if url := {key: value for key, value in url.items() if not _NOT_SETTINGS.fullmatch(key)}:
+                opening = from_url(url)
+        self._conversation = Conversation(opening, home)
+        self._page = ExplorerPage(self._conversation, standalone=served, sizing_mode="stretch_width", margin=0)
+
+    def __panel__(self) -> ExplorerPage:
+        return self._page
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Every setting by its URL key. `explorer.explore(**app.settings)` opens the same view."""
+        return dict(self._conversation.settings.scenario)
+
+    @property
+    def model(self) -> AdaptedClassifier:
+        """The adapted model. It takes rows in their own units, and its `base` is a scikit-learn Pipeline."""
+        return classifier_of(self._conversation.settings.scenario)
+
+    @property
+    def adaptation_rows(self) -> tuple[Floats, NDArray[np.str_]]:
+        """X and y."""
+        scenario = self._conversation.settings.scenario
+        return self._labelled(data_of(scenario).raw_target.pool[: scenario["m"]])
+
+    @property
+    def test_rows(self) -> tuple[Floats, NDArray[np.str_]]:
+        """X and y."""
+        return self._labelled(data_of(self._conversation.settings.scenario).raw_target.test)
+
+    def _labelled(self, sample: Sample) -> tuple[Floats, NDArray[np.str_]]:
+        return sample.X.copy(), np.array(data_of(self._conversation.settings.scenario).classes)[sample.y]
+
+
+def explore(**settings: Any) -> Explorer:
+    """The live app as a Panel object. `settings` are the URL keys, such as `data="moons"` or `strength=0.1`."""
+    app = Explorer(settings)
+    if _in_notebook():
+        pn.extension(inline=True)  # from a CDN, nothing would show offline
+    return app
+
+
+def _in_notebook() -> bool:
+    try:
+        from IPython import get_ipython
+    except ImportError:
+        return False
+    return hasattr(get_ipython(), "kernel")

@@ -1,0 +1,93 @@
+"""Answers to the browser's requests.
+
+Each request carries all the settings that it is about, so an answer depends on nothing else and a late or repeated one
+does no harm. There are three kinds:
+
+scene   a setting changed, or a slider was let go: the checked settings, the controls and a frame
+frame   a slider is being dragged: one fit
+curves  one slider's error curves
+"""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from explorer.core.errors import InputError, checked_number, look_up
+from explorer.core.scenario import Scenario
+from explorer.plots import adapt_page
+from explorer.study.data import data_of
+from explorer.study.outcome import chosen_strength
+from explorer.study.settings import SEED, SLIDERS, Settings, changed, from_python, weight_choices
+from explorer.study.sweeps import AbandonedError
+from explorer.study.weight_space import Window, windows
+from explorer.ui.form import describe
+from explorer.ui.wire import pack
+
+Message = dict[str, Any]
+
+
+class Conversation:
+    """One visitor's settings."""
+
+    def __init__(self, opening: Settings, home: Settings) -> None:
+        self.settings = opening
+        self._home = home  # what Reset goes back to
+
+    def answer(self, request: Message, wanted: Callable[[], bool] = lambda: True) -> bytes:
+        address = {"id": request.get("id")}
+        try:
+            return pack(address | self._answer(request, wanted))
+        except AbandonedError:
+            return pack(address | {"abandoned": True})
+        except InputError as error:
+            return pack(address | {"error": str(error)})
+        except Exception:
+            logging.getLogger("explorer").exception("Could not answer %r", request)
+            return pack(address | {"error": "These settings could not be drawn. Python's log has the details."})
+
+    def _answer(self, request: Message, wanted: Callable[[], bool]) -> Message:
+        if request["kind"] == "scene":
+            return self._scene(request)
+        scenario = from_python(request["query"]).scenario
+        window = _window(request["window"], scenario)
+        if request["kind"] == "frame":
+            return {"drawing": adapt_page.frame(scenario, window)}
+        slider = look_up("slider", request["slider"], {name: name for name in SLIDERS})
+        return {"drawing": adapt_page.curves(scenario, slider, window, wanted)}
+
+    def _scene(self, request: Message) -> Message:
+        settings = self._requested(request)
+        scenario = settings.scenario
+        at_rest, dragging = windows(scenario)
+        stage = repr([item for item in settings.query.items() if item[0] not in SLIDERS])
+        reply = {
+            "stage": stage,
+            "query": settings.query,
+            "values": dict(scenario),
+            "notices": settings.notices,
+            "window": dragging,
+            "drawing": adapt_page.frame(scenario, at_rest),
+        }
+        if stage != request.get("stage"):
+            reply |= {"controls": describe(settings), "backdrop": adapt_page.backdrop(scenario)}
+        self.settings = settings
+        return reply
+
+    def _requested(self, request: Message) -> Settings:
+        if request.get("query") is None:
+            return self.settings
+        settings = changed(request["query"], request["changes"])
+        scenario, action = settings.scenario, request.get("action")
+        if action == "reset":
+            return changed(self._home.query, {"theme": scenario["theme"]})
+        if action == "resample":
+            return changed(settings.query, {"seed": (scenario["seed"] + 1) % (SEED.high + 1)})
+        if action == "choose":
+            return changed(settings.query, {"strength": chosen_strength(scenario)})
+        return settings
+
+
+def _window(sent: Message, scenario: Scenario) -> Window:
+    known = [named.weight for named in weight_choices(data_of(scenario)).values()]
+    x, y = (known[known.index(tuple(sent[axis]))] for axis in ("x_weight", "y_weight"))
+    return Window(x, y, checked_number("radius", sent["radius"]))

@@ -1,0 +1,37 @@
+"""The app on a server of its own."""
+
+import gc
+from functools import cache
+from typing import Any
+
+from panel.io.server import get_server
+from threadpoolctl import threadpool_limits
+
+from explorer.families import FAMILIES
+from explorer.plots import adapt_page
+from explorer.study.settings import from_python
+from explorer.study.weight_space import windows
+from explorer.ui.app import explore
+
+
+def start_server(address: str, port: int) -> Any:
+    """A listening server, whose `io_loop` the caller runs."""
+    prepare_process()
+    origins = [f"{host}:{port}" for host in ("localhost", address)]
+    server = get_server(
+        {"/": lambda: explore()}, port=port, address=address, websocket_origin=origins, title="Adaptation Explorer"
+    )
+    server.start()
+    return server
+
+
+@cache
+def prepare_process() -> None:
+    """Get a process that only serves this app ready for it. `explore` alone leaves its host process as it is."""
+    for family in FAMILIES:  # compile now what would otherwise be compiled in the middle of a drag
+        scenario = from_python({"family": family}).scenario
+        adapt_page.frame(scenario, windows(scenario)[0])
+    threadpool_limits(1)  # the matrices are small, and idle BLAS threads spin on cores that the browser needs
+    # Panel collects garbage whenever a visitor leaves. Walking the libraries' objects would stall everyone else.
+    gc.collect()
+    gc.freeze()

@@ -1,0 +1,171 @@
+// Decides what to ask Python for, and when.
+//
+// One scene or frame is asked for at a time. When its reply comes, the next request is for wherever the controls are
+// by then, so positions passed in between are never computed and no backlog can form.
+
+const MOST_CACHED = 400;
+const CURVES_AFTER_MS = 110; // of stillness, during a drag
+const OTHER = { strength: "m", m: "strength" };
+
+export class Director {
+  /** `page` has scene(reply, settled), draw(drawing), dim(drawing), report(messages) and progress(). */
+  constructor(link, page) {
+    Object.assign(this, { link, page });
+    this.scene = null; // the last one received
+    this.position = {}; // of the sliders, which may be ahead of the scene
+    this.pending = { changes: {} };
+    this.dragging = false;
+    this.asking = false;
+    this.window = null; // of weight space, held still through a drag
+    this.cache = new Map();
+    this.shownFrame = null;
+    this.curves = { strength: {}, m: {} };
+  }
+
+  get settled() {
+    return !this.pending && !this.asking && (!this.dragging || this.shownFrame === this.frameKey());
+  }
+
+  get complete() {
+    return this.settled && Object.keys(OTHER).every((slider) => this.curves[slider].key === this.curveKey(slider));
+  }
+
+  change(changes, action) {
+    this.pending = { changes: { ...this.pending?.changes, ...changes }, action: action ?? this.pending?.action };
+    this.advance();
+  }
+
+  move(slider, value) {
+    this.dragging = true;
+    this.position[slider] = value;
+    this.advance();
+  }
+
+  release(slider, value) {
+    this.dragging = false;
+    this.position[slider] = value;
+    this.change({ [slider]: value });
+  }
+
+  frameKey() {
+    return JSON.stringify([this.scene?.stage, this.window, this.position.strength, this.position.m]);
+  }
+
+  curveKey(slider) {
+    const weights = slider === "strength" ? [this.window?.x_weight, this.window?.y_weight] : null;
+    return JSON.stringify([this.scene?.stage, weights, slider, this.position[OTHER[slider]]]);
+  }
+
+  request(kind, extra) {
+    return this.link.ask({ kind, query: { ...this.scene.query, ...this.position }, window: this.window, ...extra });
+  }
+
+  remember(key, drawing) {
+    this.cache.set(key, drawing);
+    if (this.cache.size > MOST_CACHED) this.cache.delete(this.cache.keys().next().value);
+  }
+
+  advance() {
+    const key = this.frameKey();
+    if (this.dragging && this.shownFrame !== key && this.cache.has(key)) this.showFrame(key);
+    if (!this.asking) {
+      if (this.pending) this.fetchScene();
+      else if (this.dragging && this.shownFrame !== key) this.fetchFrame(key);
+    }
+    if (this.scene) this.advanceCurves();
+    this.page.progress();
+  }
+
+  async fetchScene() {
+    const { changes, action } = this.pending;
+    [this.pending, this.asking] = [null, true];
+    const request = { query: this.scene?.query, stage: this.scene?.stage, changes: { ...changes, ...this.position } };
+    const reply = await this.link.ask({ kind: "scene", action, ...request });
+    this.asking = false;
+    this.page.report(reply.error ? [reply.error] : reply.notices);
+    if (!reply.error) this.adopt(reply);
+    else if (this.scene) this.adopt({ ...this.scene, controls: null, backdrop: null });
+    this.advance();
+  }
+
+  adopt(scene) {
+    const newStage = scene.stage !== this.scene?.stage;
+    this.scene = scene;
+    if (newStage) this.cache.clear();
+    if (newStage || !this.dragging) this.window = scene.window;
+    // A slider that the user has moved since the request is ahead of this reply, and stays where it is.
+    const ahead = (slider) => this.dragging || slider in (this.pending?.changes ?? {});
+    for (const slider of Object.keys(OTHER)) {
+      const value = scene.values[slider];
+      if (!ahead(slider)) this.position[slider] = value;
+      else if (slider === "m" && scene.controls) this.position.m = Math.min(this.position.m, poolSize(scene));
+    }
+    this.page.scene(scene, !this.pending);
+    if (newStage || !this.dragging) {
+      this.page.draw(scene.drawing);
+      this.shownFrame = null;
+    }
+  }
+
+  async fetchFrame(key) {
+    this.asking = true;
+    const reply = await this.request("frame");
+    this.asking = false;
+    if (reply.error) {
+      this.page.report([reply.error]);
+      this.shownFrame = key;
+    } else {
+      this.remember(key, reply.drawing);
+      // Even an overtaken frame is drawn, or a quick drag would show nothing until it stopped.
+      if (this.shownFrame !== this.frameKey()) this.showFrame(key);
+    }
+    this.advance();
+  }
+
+  showFrame(key) {
+    this.shownFrame = key;
+    this.page.draw(this.cache.get(key));
+  }
+
+  advanceCurves() {
+    clearTimeout(this.curveTimer);
+    const stale = Object.keys(OTHER).filter((slider) => !this.showCurves(slider));
+    if (!stale.length || !this.settled || this.fetchingCurves) return;
+    this.curveTimer = setTimeout(() => this.fetchCurves(stale[0]), this.dragging ? CURVES_AFTER_MS : 0);
+  }
+
+  /** Whether the slider's curves are up to date. If they are not, the old ones are dimmed. */
+  showCurves(slider) {
+    const [shown, key] = [this.curves[slider], this.curveKey(slider)];
+    if (shown.key === key) return true;
+    const drawing = this.cache.get(key);
+    if (drawing) {
+      this.curves[slider] = { key, drawing };
+      this.page.draw(drawing);
+      this.page.dim(drawing, false);
+    } else if (shown.key) {
+      shown.key = null;
+      this.page.dim(shown.drawing, true);
+    }
+    return Boolean(drawing);
+  }
+
+  /** Python abandons this as soon as anything else is asked for. */
+  async fetchCurves(slider) {
+    const key = this.curveKey(slider);
+    this.fetchingCurves = true;
+    const reply = await this.request("curves", { slider });
+    this.fetchingCurves = false;
+    if (reply.error) {
+      this.page.report([reply.error]);
+      this.curves[slider] = { key, drawing: { layers: {} } };
+    } else if (!reply.abandoned) {
+      this.remember(key, reply.drawing);
+    }
+    this.advance();
+  }
+}
+
+function poolSize(scene) {
+  return scene.controls.find((control) => control.key === "m").high;
+}

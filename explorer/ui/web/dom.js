@@ -1,0 +1,21 @@
+// Building elements. Strings always become text nodes, so nothing from the data is ever read as HTML.
+
+export function element(tag, attributes = {}, ...children) {
+  const drawn = ["svg", "path"].includes(tag);
+  const node = drawn ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") node.addEventListener(name, value);
+    else if (value !== false && value != null) node.setAttribute(name, value === true ? "" : value);
+  }
+  node.append(...children.filter((child) => child != null));
+  return node;
+}
+
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+export function nearestStop(stops, value, log) {
+  const distance = (stop) => Math.abs(log ? Math.log(stop / value) : stop - value);
+  return stops.reduce((best, stop, index) => (distance(stop) < distance(stops[best]) ? index : best), 0);
+}

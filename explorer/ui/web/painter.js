@@ -1,0 +1,76 @@
+// Writes drawings into the Bokeh figures, without telling Python.
+
+const QUIET = { sync: false };
+const INK = { light: "#1f2933", dark: "#e8ecf1" };
+const INKED = ["line_color", "fill_color", "axis_label_text_color", "major_label_text_color"];
+
+export class Painter {
+  constructor(figures) {
+    this.figures = new Map(figures.map((figure) => [figure.name, figure]));
+    this.renderers = new Map(figures.flatMap((figure) => figure.renderers).map((it) => [it.data_source.name, it]));
+    this.axes = new Map();
+    this.inked = figures
+      .flatMap((figure) => [...figure.references()])
+      .flatMap((model) => INKED.filter((name) => isInk(model[name])).map((name) => [model, name]));
+    for (const figure of figures.filter((it) => it.tags.includes("square"))) {
+      for (const side of ["inner_width", "inner_height"]) {
+        figure.properties[side].change.connect(() => queueMicrotask(() => this.fit(figure.name)));
+      }
+    }
+  }
+
+  draw({ layers, axes }) {
+    for (const [name, data] of Object.entries(layers)) {
+      const source = this.renderers.get(name).data_source;
+      if (isEmpty(data) && source.get_length() === 0) continue;
+      source.setv({ data }, { ...QUIET, check_eq: false });
+    }
+    for (const [name, wanted] of Object.entries(axes)) {
+      // Unchanged axes are left alone, which also keeps the user's zoom.
+      if (JSON.stringify(wanted) === JSON.stringify(this.axes.get(name))) continue;
+      this.axes.set(name, wanted);
+      const figure = this.figures.get(name);
+      figure.below[0].setv({ axis_label: wanted.x_label }, QUIET);
+      figure.left[0].setv({ axis_label: wanted.y_label }, QUIET);
+      this.fit(name);
+    }
+  }
+
+  fit(name) {
+    const [figure, axes] = [this.figures.get(name), this.axes.get(name)];
+    if (!axes) return;
+    const { inner_width: width, inner_height: height } = figure.properties;
+    const measured = figure.tags.includes("square") && !width.is_unset && width.get_value() * height.get_value() > 0;
+    const aspect = measured ? width.get_value() / height.get_value() : 1;
+    setRange(figure.x_range, axes.x_range, Math.max(aspect, 1));
+    setRange(figure.y_range, axes.y_range, Math.max(1 / aspect, 1));
+  }
+
+  /** Fade layers that no longer match the sliders. */
+  dim(names, stale) {
+    for (const name of names) {
+      const { glyph } = this.renderers.get(name);
+      glyph.setv({ line_alpha: { value: stale ? 0.25 : 1 } }, QUIET);
+    }
+  }
+
+  setTheme(theme) {
+    for (const [model, name] of this.inked) {
+      model.setv({ [name]: typeof model[name] === "string" ? INK[theme] : { value: INK[theme] } }, QUIET);
+    }
+  }
+}
+
+export function isInk(color) {
+  return Object.values(INK).includes(color?.value ?? color);
+}
+
+function isEmpty(data) {
+  return Object.values(data)[0].length === 0;
+}
+
+function setRange(range, [low, high], stretch) {
+  const extra = ((stretch - 1) * (high - low)) / 2;
+  const [start, end] = [low - extra, high + extra];
+  range.setv({ start, end, reset_start: start, reset_end: end }, QUIET);
+}

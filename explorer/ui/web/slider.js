@@ -1,0 +1,82 @@
+// One of the two main sliders, with its play button.
+import { element, nearestStop, setText } from "./dom.js";
+
+const ICONS = { play: "M4 2.5v11l9.5-5.5z", pause: "M3.5 3h3.2v10H3.5zM9.3 3h3.2v10H9.3z" };
+const LONGEST_PLAY = 60; // steps
+
+export class Slider {
+  /** `on` has move(key, value) for each step of a drag, release(key, value) and play(key). */
+  constructor({ key, name, ends, downward }, on, ...extras) {
+    Object.assign(this, { key, name, downward });
+    this.label = element("span");
+    this.output = element("output", { "aria-hidden": "true" });
+    this.icon = element("path");
+    this.button = element(
+      "button",
+      { class: "play", click: () => on.play(key) },
+      element("svg", { viewBox: "0 0 16 16", "aria-hidden": "true" }, this.icon),
+    );
+    this.input = element("input", { type: "range", role: "slider", min: 0, step: 1, disabled: true });
+    this.ends = ends.map((text) => element("span", {}, text));
+    this.endTexts = ends;
+    this.listen(on);
+    this.setPlaying(false);
+    this.node = element(
+      "div",
+      { class: "slider", "data-key": key },
+      this.button,
+      element("div", { class: "heading" }, this.label, this.output, ...extras),
+      this.input,
+      element("div", { class: "ends" }, ...this.ends),
+    );
+  }
+
+  listen(on) {
+    const { input, key } = this;
+    let [byKey, moved] = [false, false];
+    // A drag that ends where it began fires no change event, so the pointer's release counts too.
+    const release = () => {
+      if (moved) on.release(key, this.value);
+      moved = false;
+    };
+    input.addEventListener("keydown", () => (byKey = true));
+    for (const event of ["keyup", "pointerdown"]) input.addEventListener(event, () => (byKey = false));
+    for (const event of ["change", "pointerup", "pointercancel"]) input.addEventListener(event, release);
+    input.addEventListener("input", () => {
+      this.show(this.stops[input.value]);
+      moved = true;
+      if (!byKey) on.move(key, this.value);
+    });
+  }
+
+  describe({ label, stops, log, disabled }) {
+    Object.assign(this, { stops, log });
+    setText(this.label, `${label} =`);
+    this.input.setAttribute("aria-label", label);
+    this.input.max = stops.length - 1;
+    for (const control of this.node.querySelectorAll("button, input")) control.disabled = Boolean(disabled);
+    this.ends.forEach((end, i) => setText(end, disabled ? [disabled, ""][i] : this.endTexts[i]));
+  }
+
+  show(value) {
+    this.value = value;
+    this.input.value = nearestStop(this.stops, value, this.log);
+    this.input.setAttribute("aria-valuetext", value);
+    setText(this.output, String(value));
+  }
+
+  setPlaying(playing) {
+    const name = `${playing ? "Pause" : "Play"} ${this.name}`;
+    this.icon.setAttribute("d", playing ? ICONS.pause : ICONS.play);
+    this.button.setAttribute("aria-label", name);
+    this.button.title = name;
+  }
+
+  /** The values that play steps through: from here to the far end, or all the way if it is there already. */
+  tour() {
+    const stops = this.downward ? [...this.stops].reverse() : this.stops;
+    const rest = stops.slice(nearestStop(stops, this.value, this.log) + 1);
+    const [values, stride] = [rest.length ? rest : stops, Math.max(1, Math.round(stops.length / LONGEST_PLAY))];
+    return values.filter((_, i) => (values.length - 1 - i) % stride === 0);
+  }
+}

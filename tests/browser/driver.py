@@ -1,0 +1,98 @@
+"""Using the app as a person would."""
+
+import re
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect
+
+NAMES = {"strength": re.compile("strength"), "m": re.compile("adaptation size")}
+_THUMB = 16  # pixels
+
+
+class Visit:
+    """A browser tab with the outside world blocked, which keeps a list of whatever went wrong."""
+
+    def __init__(self, browser, width=1366, height=768, **options):
+        self.context = browser.new_context(viewport={"width": width, "height": height}, **options)
+        self.context.set_default_timeout(120_000)
+        self.problems = []
+        self.context.route(lambda url: urlsplit(url).hostname != "localhost", self._block)
+        self.page = self.context.new_page()
+        self.page.on("console", lambda message: message.type == "error" and self.problems.append(message.text))
+        self.page.on("pageerror", lambda error: self.problems.append(str(error)))
+
+    def _block(self, route):
+        self.problems.append(f"outside request: {route.request.url}")
+        route.abort()
+
+    def open(self, url):
+        self.page.goto(url)
+        return self.app().ready()
+
+    def app(self, index=0):
+        return App(self.page, self.page.locator(".explorer").nth(index))
+
+
+class App:
+    def __init__(self, page, root):
+        self.page, self.root = page, root
+
+    def ready(self):
+        expect(self.root).to_have_attribute("data-state", "ready", timeout=120_000)
+        return self
+
+    def slider(self, key):
+        return self.root.get_by_role("slider", name=NAMES[key])
+
+    def value(self, key):
+        return float(self.slider(key).get_attribute("aria-valuetext"))
+
+    def _point(self, key, stop=None):
+        slider = self.slider(key)
+        box, last = slider.bounding_box(), int(slider.get_attribute("max"))
+        share = (int(slider.input_value()) if stop is None else stop) / last
+        return box["x"] + _THUMB / 2 + share * (box["width"] - _THUMB), box["y"] + box["height"] / 2
+
+    def grab(self, key):
+        self.slider(key).scroll_into_view_if_needed()
+        self.page.mouse.move(*self._point(key))
+        self.page.mouse.down()
+
+    def pull(self, key, stop, steps=12):
+        self.page.mouse.move(*self._point(key, stop), steps=steps)
+
+    def drag(self, key, stop):
+        self.grab(key)
+        self.pull(key, stop)
+        self.page.mouse.up()
+        return self.ready()
+
+    def choose(self, label, value):
+        self.root.get_by_label(label, exact=True).select_option(value)
+        return self.ready()
+
+    def click(self, name):
+        self.root.get_by_role("button", name=name, exact=True).click()
+        return self.ready()
+
+    def text(self, name):
+        return self.root.locator(f'[data-text="{name}"]').inner_text()
+
+    def readouts(self):
+        """The number that each readout begins with."""
+        names = ("objective", "test-error", "bound")
+        return {name: float(re.match(r"[\d.e+-]+", self._readout(name))[0]) for name in names}
+
+    def _readout(self, name):
+        return self.root.locator(f'[data-readout="{name}"]').inner_text()
+
+    def column(self, layer, name):
+        """What the browser is drawing, on a page with one app."""
+        script = """([layer, name]) => Array.from(
+            Bokeh.documents[0].get_model_by_name(layer).data[name], (it) => it.buffer ? Array.from(it) : it)"""
+        return self.page.evaluate(script, [layer, name])
+
+    def ranges(self, chart):
+        script = """(chart) => { const { x_range: x, y_range: y } = Bokeh.documents[0].get_model_by_name(chart);
+            return [x.start, x.end, y.start, y.end]; }"""
+        return self.page.evaluate(script, chart)

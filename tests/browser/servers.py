@@ -1,0 +1,83 @@
+"""Servers and a browser, for the tests, the benchmark and the screenshots."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+_STARTUP_SECONDS = 120
+
+
+def chromium_path():
+    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def launch(playwright):
+    flags = ["--disable-gpu", "--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    return playwright.chromium.launch(executable_path=chromium_path(), args=flags)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running(command, port, cwd=ROOT, env=None):
+    """Yields the address once it listens, and fails on leaving if the server logged a traceback."""
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as log:
+        process = subprocess.Popen(command, cwd=cwd, stdout=log, stderr=log, env=os.environ | (env or {}))
+        try:
+            if listening := _listens(process, port):
+                yield f"http://localhost:{port}"
+        finally:
+            process.terminate()
+            process.wait(30)
+        log.seek(0)
+        output = log.read()
+        assert listening and "Traceback" not in output, output
+
+
+def _listens(process, port):
+    deadline = time.monotonic() + _STARTUP_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
+        try:
+            socket.create_connection(("127.0.0.1", port), timeout=1).close()
+            return True
+        except OSError:
+            time.sleep(0.1)
+    return False
+
+
+@contextmanager
+def panel_serve():
+    port = free_port()
+    command = [sys.executable, "-m", "panel", "serve", "apps/app.py", "--address", "127.0.0.1", "--port", str(port)]
+    with running(command, port) as address:
+        yield f"{address}/app"
+
+
+@contextmanager
+def jupyter_lab(folder):
+    port, home = free_port(), Path(folder) / ".jupyter"
+    options = {
+        "ServerApp.ip": "127.0.0.1",
+        "ServerApp.port": port,
+        "ServerApp.allow_root": True,
+        "IdentityProvider.token": "test",
+        "LabApp.expose_app_in_browser": True,
+        "LabApp.news_url": "",
+        "LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
+        "LabApp.extension_manager": "readonly",
+    }
+    command = [sys.executable, "-m", "jupyterlab", "--no-browser", *(f"--{k}={v}" for k, v in options.items())]
+    folders = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
+    with running(command, port, cwd=folder, env={name: str(home / name) for name in folders}) as address:
+        yield address
