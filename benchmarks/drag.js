@@ -35,13 +35,13 @@
       return (await done) - start;
     },
 
-    /** Each new position is followed by one that the browser has seen, so both meet the same conditions. */
+    /** Short runs of new positions alternate with the same ones again, so both meet the same conditions. */
     async compare(key, stops) {
       const [fresh, cached] = [[], []];
-      await this.step(key, stops[0]);
-      for (let i = 1; i < stops.length; i++) {
-        fresh.push(await this.step(key, stops[i]));
-        cached.push(await this.step(key, stops[i - 1]));
+      for (let i = 0; i < stops.length; i += 10) {
+        const run = stops.slice(i, i + 10);
+        for (const stop of run) fresh.push(await this.step(key, stop));
+        for (const stop of run.reverse().slice(1)) cached.push(await this.step(key, stop));
       }
       return { fresh, cached };
     },

@@ -1,6 +1,7 @@
 """Slider to paint, against redrawing a frame that the browser already has. Run with `python -m benchmarks.drag`."""
 
 from pathlib import Path
+from random import Random
 from statistics import median
 
 from playwright.sync_api import Browser, sync_playwright
@@ -10,44 +11,52 @@ from tests.browser.servers import launch, panel_serve
 
 CASES = {
     "vowels, softmax, squared ℓ2": "m=20",
-    "vowels, softmax, KL divergence": "m=20&penalty=divergence",
     "vowels, SVM, ℓ1": "m=20&family=linear_svm&penalty=l1",
-    "moons, logistic, squared ℓ2, m = 200": "data=moons&m=200",
+    "moons, logistic, KL divergence, m = 200": "data=moons&m=200&penalty=divergence",
     "moons, SVM, ℓ2, m = 200": "data=moons&m=200&family=linear_svm&penalty=l2",
     "blobs, softmax, ℓ1, m = 200": "data=blobs&m=200&penalty=l1",
-    "blobs, SVM, KL-norm, m = 200": "data=blobs&m=200&family=linear_svm&penalty=kl_norm",
 }
-_RELEASES = 5
+_RELEASES = 4
 
 
-def measure(browser: Browser, url: str, slider: str) -> tuple[float, float, float]:
-    """Median milliseconds for a new frame and a cached one, and the longest wait after a quick drag's release."""
+def measure(browser: Browser, url: str, slider: str) -> str:
     visit = Visit(browser)
     app, page = visit.open(url), visit.page
     app.root.evaluate((Path(__file__).parent / "drag.js").read_text(encoding="utf-8"))
     last = int(app.slider(slider).get_attribute("max"))
     stops = list(range(last - 1, 0, -max(1, last // 60)))
-    times = page.evaluate("([key, stops]) => bench.compare(key, stops)", [slider, stops])
+
+    def medians(positions: list[int]) -> tuple[float, float]:
+        times = page.evaluate("([key, stops]) => bench.compare(key, stops)", [slider, positions])
+        app.slider(slider).dispatch_event("change")
+        app.ready().click("New sample")  # so that nothing is cached, in the browser or in Python
+        return median(times["fresh"]), median(times["cached"])
+
+    fresh, cached = medians(stops)
+    # Jumps defeat the page's guess at the next position, so each one pays for a whole round trip.
+    jumped, jumped_cached = medians(Random(0).sample(stops[::3], len(stops[::3])))
     waits = []
     for attempt in range(_RELEASES):
-        app.ready().click("New sample")  # so that nothing is cached, in the browser or in Python
         page.evaluate("bench.awaitRelease()")
         app.grab(slider)
-        app.pull(slider, 5 if attempt % 2 else last - 5, steps=40)
+        app.pull(slider, 5 if attempt % 2 else last - 5, steps=20)
         page.mouse.up()
         waits.append(page.evaluate("bench.settling"))
+        app.ready().click("New sample")
     visit.context.close()
-    return median(times["fresh"]), median(times["cached"]), max(waits)
+    return f"{fresh:.0f} | {cached:.0f} | {fresh / cached:.2f} | {jumped / jumped_cached:.2f} | {max(waits):.0f}"
 
 
 def main() -> None:
-    print("| Case | Slider | New frame, ms | Cached frame, ms | Ratio | Settles in, ms |\n|---|---|--:|--:|--:|--:|")
-    with panel_serve() as address, sync_playwright() as playwright:
+    print("| Case | Slider | Drag, ms | Cached, ms | Ratio | Ratio for jumps | Longest settling, ms |")
+    print("|---|---|--:|--:|--:|--:|--:|")
+    with sync_playwright() as playwright:
         browser = launch(playwright)
-        for case, query in CASES.items():
-            for slider, symbol in (("strength", "λ"), ("m", "m")):
-                fresh, cached, wait = measure(browser, f"{address}?strength=0.05&{query}", slider)
-                print(f"| {case} | {symbol} | {fresh:.0f} | {cached:.0f} | {fresh / cached:.2f} | {wait:.0f} |", flush=True)
+        for slider, symbol in (("strength", "λ"), ("m", "m")):
+            with panel_serve() as address:
+                for case, query in CASES.items():
+                    figures = measure(browser, f"{address}?strength=0.05&{query}", slider)
+                    print(f"| {case} | {symbol} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ class Real:
     @cached_property
     def options(self) -> tuple[Option, ...]:
         domains = {name: self.domain_label.format(name) for name in self.table["domain"].unique()}
-        sources = {name: self.domain_label.format(name) for name in self.pooled_sources} or domains
+        sources = {name: f"speakers {name}" for name in self.pooled_sources} or domains
         classes = {name: name for name in sorted(self.table["label"].unique())}
         return (
             Choice(key="source", label="Trained on", default=self.default_source, choices=sources,

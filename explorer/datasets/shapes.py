@@ -2,12 +2,13 @@
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from explorer.core.arrays import Floats, Ints
 from explorer.datasets.toy import Toy
 
 
-def _polar(radius: Floats | float, angle: Floats) -> Floats:
+def _polar(radius: Floats | float, angle: NDArray[np.floating]) -> Floats:
     return np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
 
 

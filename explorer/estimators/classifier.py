@@ -167,7 +167,7 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
         if not self._zero_based:
             first = base.steps[0][1] if base.steps else None
             self.n_features_in_ = getattr(first, "n_features_in_", base.model.n_features)
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
             if base.columns is not None:
                 self.feature_names_in_ = base.columns
         return self

@@ -14,7 +14,7 @@ DIVERGENCE = replace(
     SQUARED_L2,
     name="divergence",
     label="KL divergence",
-    formula="KL(base ‖ adapted)",
+    formula="KL(base‖fit)",
     shape=RIDGE,
     adds_divergence=True,
     curve="divergence",

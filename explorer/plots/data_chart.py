@@ -72,7 +72,10 @@ def frame(scenario: Scenario) -> Drawing:
         "boundary": _segments(screen.boundaries(model)),
     }
     test = data.test[: _MOST_TEST_POINTS if scenario["test_points"] else 0]
-    for role, sample, rings in (("adaptation", data.pool[: scenario["m"]], "mistakes"), ("test", test, "test_mistakes")):
+    for role, sample, rings in (
+        ("adaptation", data.pool[: scenario["m"]], "mistakes"),
+        ("test", test, "test_mistakes"),
+    ):
         predicted = model.predict(sample.X)  # by the full model, wherever the point falls in the picture
         points = _points(sample, screen, data.classes)
         layers[f"{role}_points"] = points | {
@@ -87,7 +90,9 @@ def frame(scenario: Scenario) -> Drawing:
 def _caption(scenario: Scenario, screen: Screen) -> str:
     if screen.kind == "whole":
         shade = FAMILIES[scenario["family"]].confidence_label
-        caption = f"Lower λ and the solid boundary leaves the dashed base. Shade is {shade}; faint points are the source."
+        caption = (
+            f"Lower λ and the solid boundary leaves the dashed base. Shade is {shade}; faint points are the source."
+        )
     else:
         caption = "Regions lie on a plane through the target’s mean. Points are projected; mistakes use all features."
     if scenario["test_points"] and len(data_of(scenario).test) > _MOST_TEST_POINTS:

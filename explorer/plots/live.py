@@ -65,7 +65,9 @@ def live_figure(chart: Chart) -> figure:
             mode = "vline" if layer.kind == "line" else "mouse"
             plot.add_tools(HoverTool(renderers=[renderer], tooltips=tooltip(layer), mode=mode, visible=False, limit=1))
     if chart.error_axis:
-        plot.add_layout(BoxAnnotation(bottom=100, fill_color=style.BASE, fill_alpha=0.15, line_width=0, level="underlay"))
+        plot.add_layout(
+            BoxAnnotation(bottom=100, fill_color=style.BASE, fill_alpha=0.15, line_width=0, level="underlay")
+        )
         plot.add_layout(
             Label(x=Node.frame.right, x_offset=-4, y=109, text="vacuous", text_align="right",
                   text_baseline="middle", text_font=_FONT,

@@ -16,7 +16,7 @@ def percent(share: float) -> str:
 
 
 def _number(value: float) -> str:
-    return f"{value:.4f}" if value >= 1e-3 or value == 0 else f"{value:.2e}"
+    return f"{value:.4f}" if 1e-3 <= value < 1e4 or value == 0 else f"{value:.2e}"
 
 
 def frame(scenario: Scenario) -> Drawing:
@@ -37,11 +37,8 @@ def _objective(scenario: Scenario, outcome: Outcome) -> dict[str, str]:
         note = f"The solver stopped {fit.residual:.1g} from the optimum."
     return {
         "objective": _number(fit.objective),
-        "loss": _number(fit.loss),
-        "loss-name": f"mean {FAMILIES[scenario['family']].loss_label}",
-        "strength": f"{fit.strength:g}",
-        "penalty": _number(fit.penalty),
-        "penalty-name": penalty.formula,
+        "objective-terms": f"= mean {FAMILIES[scenario['family']].loss_label} + λ × {penalty.formula}\n"
+        f"= {_number(fit.loss)} + {fit.strength:g} × {_number(fit.penalty)}",
         "objective-note": note,
     }
 
@@ -50,7 +47,7 @@ def _test_error(scenario: Scenario, outcome: Outcome) -> dict[str, str]:
     rows = len(data_of(scenario).test)
     return {
         "test-error": percent(outcome.test_error),
-        "test-note": f"{round(outcome.test_error * rows)} of {rows} test rows.\n"
+        "test-error-note": f"{round(outcome.test_error * rows)} of {rows} test rows.\n"
         f"Unadapted: {percent(unadapted_error(scenario))}.",
     }
 
@@ -59,11 +56,11 @@ def _bound(scenario: Scenario, outcome: Outcome) -> dict[str, str]:
     if not outcome.m:
         return {"bound": "none", "bound-terms": "", "bound-note": "With no adaptation rows nothing can be certified."}
     maurer, paper = outcome.bounds["maurer"], outcome.bounds["mcallester"]
-    note = f"Limits the error of the Gibbs classifier (the fit plus weight noise, σ = {SIGMA:g}), not the drawn one, "
+    note = f"{1 - DELTA:.0%} limit on the error of the Gibbs classifier: the fit plus weight noise, σ = {SIGMA:g}.\n"
     if dependence := DATASETS[scenario["data"]].dependence:
-        note += f"at {1 - DELTA:.0%} confidence. Only indicative here: {dependence}."
+        note += f"Only indicative here: {dependence}."
     else:
-        note += f"at {1 - DELTA:.0%} confidence if rows are independent. It holds for every λ at once."
+        note += "It holds for every λ at once, given independent rows."
     verdict = ""
     if maurer.value >= 1 - 1 / len(data_of(scenario).classes):
         verdict = "Vacuous. " if maurer.value >= 0.9995 else "No better than guessing. "

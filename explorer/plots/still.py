@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 import holoviews as hv
 import holoviews.plotting.bokeh
@@ -11,9 +12,12 @@ from bokeh.models import HoverTool
 from explorer.plots import style
 from explorer.plots.drawing import Chart, Columns, Drawing, Layer
 from explorer.plots.glyphs import glyph_style, tooltip
+from explorer.plots.notebook import in_notebook
 
 
 def still_figure(chart: Chart, drawing: Drawing) -> hv.Overlay:
+    if in_notebook():
+        _let_notebook_display_figures()
     axes = drawing.axes[chart.name]
     labels = {key.layer: key.label for key in drawing.legends[chart.name]}
     elements = [
@@ -23,7 +27,9 @@ def still_figure(chart: Chart, drawing: Drawing) -> hv.Overlay:
     ]
     if chart.error_axis:
         elements.append(hv.HSpan(100, axes.y_range[1]).opts(color=style.BASE, alpha=0.15, backend="bokeh"))
-    return hv.Overlay(elements).opts(
+    # HoloViews links the axes of figures shown together when their labels match.
+    overlay = hv.Overlay(elements).redim.label(x=axes.x_label, y=axes.y_label)
+    return overlay.opts(
         title=drawing.texts.get(f"{chart.name}-title", chart.title),
         xlabel=axes.x_label,
         ylabel=f"{axes.y_label}; above 100 is vacuous" if chart.error_axis else axes.y_label,
@@ -37,6 +43,11 @@ def still_figure(chart: Chart, drawing: Drawing) -> hv.Overlay:
         backend_opts={"toolbar.logo": None},
         backend="bokeh",
     )
+
+
+@cache
+def _let_notebook_display_figures() -> None:
+    hv.extension("bokeh", inline=True, logo=False)
 
 
 def _elements(layer: Layer, columns: Columns, label: str) -> Iterator[hv.Element]:

@@ -46,7 +46,7 @@ def backdrop(scenario: Scenario) -> Drawing:
             )
         )
     keys += [
-        Key("loss (darker is lower)", style.LOSS, width=2.5, layer="loss_contour"),
+        Key("loss", style.LOSS, width=2.5, layer="loss_contour"),
         Key(_centre_name(scenario), style.BASE, "square", layer="centre"),
         Key("solution", style.INK, "circle", layer="solution"),
         Key("λ path (projected)", style.INK, dash=style.DOTTED, width=1.5, layer="path"),
@@ -98,9 +98,8 @@ def _caption(scenario: Scenario, view: WeightSlice) -> str:
         return f"The solution is {centre}: {why}. The level curves have shrunk to a point."
     if not view.moved_here:
         return "These two weights have not moved, though others have, so the level curves are a point in this slice."
-    if view.moved < view.parameters:
-        return f"The bold curve touches the loss contour at the solution. {view.moved} of {view.parameters} have moved."
-    return "The bold curve touches the loss contour at the solution. The other parameters keep their fitted values."
+    caption = "At the solution the bold curve touches the loss contour. Other weights stay as fitted"
+    return f"{caption} ({view.moved} moved in all)." if view.moved < view.parameters else f"{caption}."
 
 
 def _paths(lines: list[Floats]) -> Columns:

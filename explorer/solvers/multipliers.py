@@ -6,7 +6,7 @@ a nearby answer. A problem without kinks ends after one round.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numba
@@ -20,9 +20,10 @@ from explorer.solvers.newton_system import compiled, dot
 
 TOLERANCE = 1e-9
 ACCEPTABLE = 1e-6  # what is promised; rounding can keep extreme problems from `TOLERANCE`
+_SATURATED, _HOPELESS = 1e3, 1e16
 _ROUNDS = 60
 _STIFFEST = 1e14
-_LOSS_STIFFENING = 1e6  # beyond it, rounding in the scores shows in the gradient
+_STIFFEST_LOSS = 1e6  # beyond it, rounding in the scores shows in the gradient
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,16 +48,19 @@ def minimise(
     loss: Any, rows: Rows, penalty: Any, shape: float, strengths: tuple[float, float], start: Solution | None = None
 ) -> Solution:
     """`strengths` are those of the weights and of the biases. `start` may come from other rows or strengths."""
+    if start is None and _SATURATED < np.abs(rows.offsets).max() < _HOPELESS:
+        # At such scores even a smooth loss is all kinks. A tamer copy of the problem shows where to start.
+        tamer = minimise(loss, replace(rows, offsets=rows.offsets / 10), penalty, shape, strengths)
+        start = replace(tamer, move=10 * tamer.move)
     move = np.zeros((rows.design.shape[1], rows.offsets.shape[1]))
     loss_multipliers, penalty_multipliers = np.zeros(rows.offsets.shape), np.zeros(move.size)
     if start is not None:
         move[:], penalty_multipliers[:] = start.move, start.penalty_multipliers
         shared = min(len(loss_multipliers), len(start.loss_multipliers))
         loss_multipliers[:shared] = start.loss_multipliers[:shared]
-    data = (np.ascontiguousarray(array) for array in (rows.design, rows.offsets, rows.targets, rows.weights))
-    residual = _minimise(
-        loss, *data, penalty, shape, np.array(strengths), move.reshape(-1), loss_multipliers, penalty_multipliers
-    )
+    design, offsets, targets = (np.ascontiguousarray(array) for array in (rows.design, rows.offsets, rows.targets))
+    state = move.reshape(-1), loss_multipliers, penalty_multipliers
+    residual = _minimise(loss, design, offsets, targets, rows.weights, penalty, shape, np.array(strengths), *state)
     return Solution(move, loss_multipliers, penalty_multipliers, residual)
 
 
@@ -100,7 +104,7 @@ def _minimise(
     # Kinks start as wide as the scores are far from the margin, so that the first rounds see a smooth problem.
     scores = offsets.reshape(rows * columns)
     stiffness, residual = 1 / max(1.0, math.sqrt(dot(scores, scores) / len(scores)) / 10), math.inf
-    cap = stiffness * _LOSS_STIFFENING
+    cap = _STIFFEST_LOSS * math.sqrt(stiffness)  # large scores round more coarsely
     objective = Objective(
         design, offsets, targets, weights, cap, shape, strengths, leverage, loss_multipliers, penalty_multipliers
     )

@@ -79,16 +79,25 @@ def descend(
 
 @compiled
 def _search(
-    loss: Any, penalty: Any, objective: Objective, stiffness: float, line: Line, top: float, descent: float, point: Point
+    loss: Any,
+    penalty: Any,
+    objective: Objective,
+    stiffness: float,
+    line: Line,
+    top: float,
+    descent: float,
+    point: Point,
 ) -> tuple[float, float, float]:
     """A step that lowers the value from `top` and loses most of the slope, with the value and slack there."""
     low, low_slope, high, high_slope = 0.0, descent, math.inf, 0.0
     step, value, slack = 1.0, top, 0.0
     for trial in range(_TRIALS + 1):
         value, slack, slope = _evaluate(loss, penalty, objective, stiffness, line, step, point)
-        if trial == _TRIALS or (abs(slope) <= -0.2 * descent and value <= top + 1e-14 * (1 + abs(top))):
+        # Asking for a fair share of the promised drop keeps a step from running far out along a flat floor.
+        dropped = value <= top + 0.15 * step * descent + 1e-13 * (1 + abs(top))
+        if trial == _TRIALS or (dropped and abs(slope) <= -0.2 * descent):
             break
-        if slope < 0:
+        if slope < (0.0 if dropped else 0.2 * descent):
             low, low_slope = step, slope
         else:
             high, high_slope = step, slope

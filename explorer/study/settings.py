@@ -16,7 +16,7 @@ from explorer.penalties import PENALTIES
 from explorer.study.data import Data, data_of
 from explorer.study.data_space import axis_choices
 
-STRENGTH = Number(key="strength", label="Pull toward the base: strength λ", default=5.0, low=1e-4, high=100.0, log=True)
+STRENGTH = Number(key="strength", label="strength λ", default=5.0, low=1e-4, high=100.0, log=True)
 # The opening seed is one whose vowel errors are close to the mean over seeds.
 SEED = Number(key="seed", label="Seed", default=4, low=0, high=999_999, help="Picks the target rows and their order.")
 SLIDERS = ("strength", "m")
@@ -110,7 +110,10 @@ def _resolve(given: Mapping[str, Any], on_problem: Callable[[Option | None, Any,
 def _options(values: dict[str, Any]) -> Iterator[tuple[str, Option]]:
     """Each option with its section. The caller adds each value to `values` before the next option is made."""
     yield "hidden", Choice(key="page", label="Page", default="adapt", choices={"adapt": "Adapt"})
-    yield "hidden", Choice(key="theme", label="Theme", default="auto", choices={k: k for k in ("auto", "light", "dark")})
+    yield (
+        "hidden",
+        Choice(key="theme", label="Theme", default="auto", choices={k: k for k in ("auto", "light", "dark")}),
+    )
     yield "data", _DATA
     for option in DATASETS[values["data"]].options:
         yield "data", option
@@ -118,7 +121,7 @@ def _options(values: dict[str, Any]) -> Iterator[tuple[str, Option]]:
     data = data_of(Scenario(values))
     yield from _model_options(values)
     yield "sliders", replace(STRENGTH, disabled=_KEEPS_THE_BASE if values["method"] == "unadapted" else "")
-    yield "sliders", Number(key="m", label="Labelled target rows: adaptation size m", default=min(10, len(data.pool)),
+    yield "sliders", Number(key="m", label="adaptation size m", default=min(10, len(data.pool)),
                             low=0, high=len(data.pool))  # fmt: skip
     yield from _view_options(values, data)
 
@@ -128,7 +131,7 @@ def _model_options(values: dict[str, Any]) -> Iterator[tuple[str, Option]]:
     yield "model", Choice(key="family", label="Classifier", default=next(iter(families)), choices=families)
     yield "model", Choice(
         key="method", label="Method", default="regularized", choices=METHODS,
-        help="Regularised pulls the weights toward the base. Retrained pulls them toward zero. Unadapted keeps the base.",
+        help="Regularised pulls the weights toward the base, retrained toward zero. Unadapted keeps the base.",
     )  # fmt: skip
     idle = _KEEPS_THE_BASE if values["method"] == "unadapted" else ""
     reasons = {name: FAMILIES[values["family"]].unavailable(penalty) for name, penalty in PENALTIES.items()}

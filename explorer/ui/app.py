@@ -14,11 +14,13 @@ from bokeh.document import Document
 from bokeh.model import Model
 from numpy.typing import NDArray
 from panel.custom import Children, JSComponent
+from panel.io.state import set_curdoc
 
 from explorer.core.arrays import Floats, Sample
 from explorer.estimators import AdaptedClassifier
 from explorer.plots import adapt_page
 from explorer.plots.live import live_figure
+from explorer.plots.notebook import in_notebook
 from explorer.study.data import data_of
 from explorer.study.outcome import classifier_of
 from explorer.study.settings import from_python, from_url
@@ -73,7 +75,9 @@ class ExplorerPage(JSComponent):
             )
         finally:
             del self._working[request["id"]]
-        self._send_msg(reply)
+        # With no current document, Panel takes the document's lock before writing, and copes with a closed tab.
+        with set_curdoc(None):
+            self._send_msg(reply)
 
 
 def _send_without_delay(doc: Document | None) -> None:
@@ -131,14 +135,6 @@ class Explorer(pn.viewable.Viewer):
 def explore(**settings: Any) -> Explorer:
     """The live app as a Panel object. `settings` are the URL keys, such as `data="moons"` or `strength=0.1`."""
     app = Explorer(settings)
-    if _in_notebook():
-        pn.extension(inline=True)  # from a CDN, nothing would show offline
+    if in_notebook():
+        pn.extension(inline=True)
     return app
-
-
-def _in_notebook() -> bool:
-    try:
-        from IPython import get_ipython
-    except ImportError:
-        return False
-    return hasattr(get_ipython(), "kernel")

@@ -12,7 +12,7 @@ _LONGEST_SLIDER = 1000  # a number with more stops than this is typed instead
 def describe(settings: Settings) -> list[dict[str, Any]]:
     controls = []
     for key, option in settings.options.items():
-        control = vars(option) | {"kind": type(option).__name__, "section": settings.sections[key]}
+        control: dict[str, Any] = vars(option) | {"kind": type(option).__name__, "section": settings.sections[key]}
         for name in ("choices", "unavailable", "headings"):
             if name in control:  # pairs, since a JavaScript object would reorder keys such as "8"
                 control[name] = list(control[name].items())

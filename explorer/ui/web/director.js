@@ -1,10 +1,12 @@
 // Decides what to ask Python for, and when.
 //
 // One scene or frame is asked for at a time. When its reply comes, the next request is for wherever the controls are
-// by then, so positions passed in between are never computed and no backlog can form.
+// by then, so positions passed in between are never computed and no backlog can form. While the browser paints, Python
+// would be idle, so it is asked for the frames that the drag is heading for.
 
 const MOST_CACHED = 400;
 const CURVES_AFTER_MS = 110; // of stillness, during a drag
+const QUICK_FRAME_MS = 80; // with slower frames, a wrong guess would cost more than a right one saves
 const OTHER = { strength: "m", m: "strength" };
 
 export class Director {
@@ -15,7 +17,9 @@ export class Director {
     this.position = {}; // of the sliders, which may be ahead of the scene
     this.pending = { changes: {} };
     this.dragging = false;
-    this.asking = false;
+    this.asking = null; // "scene" or "frame"
+    this.guesses = []; // positions that the drag may reach next
+    this.frameMs = 0;
     this.window = null; // of weight space, held still through a drag
     this.cache = new Map();
     this.shownFrame = null;
@@ -23,7 +27,7 @@ export class Director {
   }
 
   get settled() {
-    return !this.pending && !this.asking && (!this.dragging || this.shownFrame === this.frameKey());
+    return !this.pending && this.asking !== "scene" && (!this.dragging || this.shownFrame === this.frameKey());
   }
 
   get complete() {
@@ -35,9 +39,10 @@ export class Director {
     this.advance();
   }
 
-  move(slider, value) {
+  move(slider, value, guesses = []) {
     this.dragging = true;
     this.position[slider] = value;
+    this.guesses = guesses.map((guess) => ({ ...this.position, [slider]: guess }));
     this.advance();
   }
 
@@ -47,8 +52,8 @@ export class Director {
     this.change({ [slider]: value });
   }
 
-  frameKey() {
-    return JSON.stringify([this.scene?.stage, this.window, this.position.strength, this.position.m]);
+  frameKey({ strength, m } = this.position) {
+    return JSON.stringify([this.scene?.stage, this.window, strength, m]);
   }
 
   curveKey(slider) {
@@ -56,8 +61,8 @@ export class Director {
     return JSON.stringify([this.scene?.stage, weights, slider, this.position[OTHER[slider]]]);
   }
 
-  request(kind, extra) {
-    return this.link.ask({ kind, query: { ...this.scene.query, ...this.position }, window: this.window, ...extra });
+  request(kind, position, extra) {
+    return this.link.ask({ kind, query: { ...this.scene.query, ...position }, window: this.window, ...extra });
   }
 
   remember(key, drawing) {
@@ -70,7 +75,8 @@ export class Director {
     if (this.dragging && this.shownFrame !== key && this.cache.has(key)) this.showFrame(key);
     if (!this.asking) {
       if (this.pending) this.fetchScene();
-      else if (this.dragging && this.shownFrame !== key) this.fetchFrame(key);
+      else if (this.dragging && this.shownFrame !== key) this.fetchFrame(this.position, true);
+      else if (this.dragging && this.frameMs < QUICK_FRAME_MS) this.fetchGuess();
     }
     if (this.scene) this.advanceCurves();
     this.page.progress();
@@ -78,10 +84,10 @@ export class Director {
 
   async fetchScene() {
     const { changes, action } = this.pending;
-    [this.pending, this.asking] = [null, true];
+    [this.pending, this.asking] = [null, "scene"];
     const request = { query: this.scene?.query, stage: this.scene?.stage, changes: { ...changes, ...this.position } };
     const reply = await this.link.ask({ kind: "scene", action, ...request });
-    this.asking = false;
+    this.asking = null;
     this.page.report(reply.error ? [reply.error] : reply.notices);
     if (!reply.error) this.adopt(reply);
     else if (this.scene) this.adopt({ ...this.scene, controls: null, backdrop: null });
@@ -91,6 +97,7 @@ export class Director {
   adopt(scene) {
     const newStage = scene.stage !== this.scene?.stage;
     this.scene = scene;
+    this.guesses = [];
     if (newStage) this.cache.clear();
     if (newStage || !this.dragging) this.window = scene.window;
     // A slider that the user has moved since the request is ahead of this reply, and stays where it is.
@@ -107,17 +114,25 @@ export class Director {
     }
   }
 
-  async fetchFrame(key) {
-    this.asking = true;
-    const reply = await this.request("frame");
-    this.asking = false;
-    if (reply.error) {
-      this.page.report([reply.error]);
-      this.shownFrame = key;
-    } else {
-      this.remember(key, reply.drawing);
-      // Even an overtaken frame is drawn, or a quick drag would show nothing until it stopped.
-      if (this.shownFrame !== this.frameKey()) this.showFrame(key);
+  fetchGuess() {
+    this.guesses = this.guesses.filter((guess) => !this.cache.has(this.frameKey(guess)));
+    if (this.guesses.length) this.fetchFrame(this.guesses.shift(), false);
+  }
+
+  async fetchFrame(position, reached) {
+    const [key, start] = [this.frameKey(position), performance.now()];
+    this.asking = "frame";
+    const reply = await this.request("frame", position);
+    this.asking = null;
+    if (!reply.error) this.remember(key, reply.drawing);
+    if (reached) {
+      this.frameMs = performance.now() - start;
+      if (reply.error) {
+        this.page.report([reply.error]);
+        this.shownFrame = key;
+      } else if (this.shownFrame !== this.frameKey()) {
+        this.showFrame(key); // even if overtaken, or a quick drag would show nothing until it stopped
+      }
     }
     this.advance();
   }
@@ -130,7 +145,7 @@ export class Director {
   advanceCurves() {
     clearTimeout(this.curveTimer);
     const stale = Object.keys(OTHER).filter((slider) => !this.showCurves(slider));
-    if (!stale.length || !this.settled || this.fetchingCurves) return;
+    if (!stale.length || !this.settled || this.asking || this.fetchingCurves) return;
     this.curveTimer = setTimeout(() => this.fetchCurves(stale[0]), this.dragging ? CURVES_AFTER_MS : 0);
   }
 
@@ -154,7 +169,7 @@ export class Director {
   async fetchCurves(slider) {
     const key = this.curveKey(slider);
     this.fetchingCurves = true;
-    const reply = await this.request("curves", { slider });
+    const reply = await this.request("curves", this.position, { slider });
     this.fetchingCurves = false;
     if (reply.error) {
       this.page.report([reply.error]);

@@ -8,11 +8,11 @@ export function buildLayout(plots, on) {
   const action = (label, name, title) => element("button", { title, click: () => on.act(name) }, label);
   const sliders = {
     strength: new Slider(
-      { key: "strength", name: "λ", ends: ["follow the new rows", "keep the base"], downward: true },
+      { key: "strength", name: "λ", lead: "Pull toward the base:", ends: ["follow the new rows", "keep the base"], downward: true },
       on,
       action("Choose λ for me", "choose", "Five-fold cross-validation on the adaptation rows; test rows play no part"),
     ),
-    m: new Slider({ key: "m", name: "m", ends: ["none", "the whole pool"] }, on),
+    m: new Slider({ key: "m", name: "m", lead: "Labelled target rows:", ends: ["none", "the whole pool"] }, on),
   };
   const sections = Object.fromEntries(["data", "model", "view", "more"].map((name) => [name, element("div")]));
   const legends = Object.fromEntries(["data", "weights", "strength"].map((name) => [name, element("div")]));
@@ -80,35 +80,23 @@ export function buildLayout(plots, on) {
 }
 
 function readouts() {
-  const card = (title, name, ...content) =>
-    element("section", {}, element("h2", {}, title), element("div", { "data-readout": name }, ...content));
-  const term = (name, caption) => element("span", { class: "term" }, text(name, "b"), " ", caption);
-  const sign = (symbol) => element("span", { class: "sign" }, ` ${symbol} `);
+  const card = (title, name) =>
+    element(
+      "section",
+      {},
+      element("h2", {}, title),
+      element(
+        "div",
+        { "data-readout": name },
+        element("div", { class: "beside" }, text(name, "strong"), " ", text(`${name}-terms`)),
+        text(`${name}-note`, "p"),
+      ),
+    );
   return element(
     "div",
     { class: "readouts" },
-    card(
-      "Objective",
-      "objective",
-      element(
-        "div",
-        { class: "equation" },
-        text("objective", "strong"),
-        sign("="),
-        term("loss", text("loss-name", "small")),
-        sign("+"),
-        term("strength", element("small", {}, "λ")),
-        sign("×"),
-        term("penalty", text("penalty-name", "small")),
-      ),
-      text("objective-note", "p"),
-    ),
-    card("Test error", "test-error", text("test-error", "strong"), text("test-note", "p")),
-    card(
-      "PAC-Bayes bound (Maurer)",
-      "bound",
-      element("div", { class: "beside" }, text("bound", "strong"), " ", text("bound-terms")),
-      text("bound-note", "p"),
-    ),
+    card("Objective", "objective"),
+    card("Test error", "test-error"),
+    card("PAC-Bayes bound (Maurer)", "bound"),
   );
 }

@@ -26,7 +26,7 @@ class Page {
     this.director = new Director(new Link(model), this);
     const canvases = model.get_child("figures");
     this.view = buildLayout(Object.fromEntries(model.figures.map((figure, i) => [figure.name, canvases[i]])), {
-      move: (key, value) => this.byHand(() => this.director.move(key, value)),
+      move: (...step) => this.byHand(() => this.director.move(...step)),
       release: (key, value) => this.byHand(() => this.director.release(key, value)),
       play: (key) => this.play(key),
       act: (action) => this.byHand(() => this.director.change({}, action)),

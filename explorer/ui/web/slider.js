@@ -5,8 +5,8 @@ const ICONS = { play: "M4 2.5v11l9.5-5.5z", pause: "M3.5 3h3.2v10H3.5zM9.3 3h3.2
 const LONGEST_PLAY = 60; // steps
 
 export class Slider {
-  /** `on` has move(key, value) for each step of a drag, release(key, value) and play(key). */
-  constructor({ key, name, ends, downward }, on, ...extras) {
+  /** `on` has move(key, value, likelyNext) for each step of a drag, release(key, value) and play(key). */
+  constructor({ key, name, lead, ends, downward }, on, ...extras) {
     Object.assign(this, { key, name, downward });
     this.label = element("span");
     this.output = element("output", { "aria-hidden": "true" });
@@ -25,7 +25,7 @@ export class Slider {
       "div",
       { class: "slider", "data-key": key },
       this.button,
-      element("div", { class: "heading" }, this.label, this.output, ...extras),
+      element("div", { class: "heading" }, element("span", { class: "lead" }, lead), this.label, this.output, ...extras),
       this.input,
       element("div", { class: "ends" }, ...this.ends),
     );
@@ -43,9 +43,11 @@ export class Slider {
     for (const event of ["keyup", "pointerdown"]) input.addEventListener(event, () => (byKey = false));
     for (const event of ["change", "pointerup", "pointercancel"]) input.addEventListener(event, release);
     input.addEventListener("input", () => {
-      this.show(this.stops[input.value]);
+      const [from, to] = [nearestStop(this.stops, this.value, this.log), Number(input.value)];
+      const ahead = [to - from, ...[1, 2].map((steps) => steps * Math.sign(to - from))];
+      this.show(this.stops[to]);
       moved = true;
-      if (!byKey) on.move(key, this.value);
+      if (!byKey) on.move(key, this.value, ahead.flatMap((steps) => this.stops[to + steps] ?? []));
     });
   }
 

@@ -1,0 +1,70 @@
+from urllib.parse import parse_qsl, urlencode
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from explorer import InputError
+from explorer.core.options import Choice, Number, Subset
+from explorer.datasets import DATASETS
+from explorer.study.settings import changed, from_python, from_url
+
+DEFAULT = from_python({})
+
+
+def values_of(option):
+    if isinstance(option, Number):
+        return (st.integers if option.whole else st.floats)(option.low, option.high)
+    if isinstance(option, Choice):
+        return st.sampled_from([value for value in option.choices if value not in option.unavailable])
+    if isinstance(option, Subset):
+        return st.lists(st.sampled_from(list(option.choices)), min_size=option.fewest, unique=True)
+    return st.booleans()
+
+
+@given(name=st.sampled_from(list(DATASETS)), data=st.data())
+def test_any_settings_survive_the_url(name, data):
+    settings = from_python({"data": name})
+    for _ in range(6):
+        option = data.draw(st.sampled_from(list(settings.options.values())))
+        settings = changed(settings.query, {option.key: data.draw(values_of(option))})
+    reopened = from_url(dict(parse_qsl(urlencode(settings.query), keep_blank_values=True)))
+    assert reopened.scenario == settings.scenario == from_python(settings.scenario).scenario and not reopened.notices
+
+
+@given(st.dictionaries(st.sampled_from([*DEFAULT.options, "rotation", ""]), st.text(max_size=6)))
+def test_any_url_opens(url):
+    settings = from_url(url)
+    assert from_python(settings.query).scenario == settings.scenario
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        *[("strength", value) for value in ("-1", "0", "1e9", "nan", "high", "")],
+        *[("m", value) for value in ("65", "2.5", "-1", "inf")],
+        ("data", "iris"),
+        ("classes", "had"),
+        ("classes", "had,hop"),
+        ("y_axis", "F1"),
+        ("test_points", "maybe"),
+        ("rotation", "10"),
+    ],
+)
+def test_a_bad_value_is_a_notice_in_a_url_and_an_error_in_python(key, value):
+    settings = from_url({key: value})
+    assert settings.scenario == DEFAULT.scenario
+    assert len(settings.notices) == 1 and key in settings.notices[0]
+    with pytest.raises(InputError, match=key):
+        from_python({key: value})
+
+
+def test_a_new_data_set_drops_the_old_one_s_settings_and_keeps_the_rest():
+    before = from_python({"target": "women", "m": 100, "strength": 0.1, "penalty": "l1", "x_weight": "F1:had"})
+    after = changed(before.query, {"data": "deterding"})
+    assert after.query == {"data": "deterding", "penalty": "l1", "strength": "0.1", "m": "33"} and not after.notices
+
+
+def test_a_penalty_that_the_new_family_lacks_gives_way_with_a_notice():
+    after = changed({"penalty": "divergence"}, {"family": "linear_svm"})
+    assert after.scenario["penalty"] == "squared_l2" and "an SVM has none" in after.notices[0]

@@ -1,0 +1,47 @@
+import json
+
+import pytest
+
+from explorer.plots import adapt_page
+from explorer.study.settings import from_python
+from explorer.ui.conversation import Conversation
+
+
+@pytest.fixture
+def conversation():
+    home = from_python({"data": "moons"})
+    return Conversation(home, home)
+
+
+def ask(conversation, wanted=lambda: True, **request):
+    reply = conversation.answer({"id": "1", "kind": "scene", "changes": {}} | request, wanted)
+    return json.loads(reply[4 : 4 + int.from_bytes(reply[:4], "little")])
+
+
+def test_controls_are_sent_again_only_when_more_than_a_slider_changed(conversation):
+    first = ask(conversation)
+    known = {"query": first["query"], "stage": first["stage"]}
+    assert "controls" in first and "controls" not in ask(conversation, **known, changes={"m": 50})
+    assert "controls" in ask(conversation, **known, changes={"noise": 1})
+
+
+def test_a_refused_change_is_explained_and_loses_nothing(conversation):
+    query = ask(conversation, query={"data": "xor"}, changes={"m": 50})["query"]
+    assert "seed must be a whole number" in ask(conversation, query=query, changes={"seed": "1.5"})["error"]
+    assert conversation.settings.query == query
+
+
+def test_reset_returns_to_the_app_s_own_opening(conversation):
+    reply = ask(conversation, query={"data": "xor", "m": "3", "theme": "dark"}, action="reset")
+    assert reply["query"] == {"theme": "dark", "data": "moons", "strength": "5", "m": "10"}
+
+
+def test_unwanted_curves_are_abandoned(conversation):
+    scene = ask(conversation, query={"seed": "4321"})
+    request = {"kind": "curves", "slider": "m", "query": scene["query"], "window": scene["window"]}
+    assert ask(conversation, lambda: False, **request) == {"id": "1", "abandoned": True}
+
+
+def test_a_fault_is_logged_and_no_traceback_reaches_the_page(conversation, monkeypatch, caplog):
+    monkeypatch.setattr(adapt_page, "frame", lambda *_: 1 / 0)
+    assert "could not be drawn" in ask(conversation)["error"] and "ZeroDivisionError" in caplog.text
