@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
@@ -26,6 +27,7 @@ from explorer.study.outcome import classifier_of
 from explorer.study.settings import from_python, from_url
 from explorer.ui.conversation import Conversation, Message
 
+_SOLVERS = ThreadPoolExecutor(thread_name_prefix="explorer")
 _WEB = Path(__file__).parent / "web"
 _MODULES = ("dom", "wire", "link", "painter", "legend", "controls", "slider", "layout", "director", "page")
 _NOT_SETTINGS = re.compile(r"bokeh-.*|utm_.*|fbclid|gclid")  # added to links by Bokeh, mail and social sites
@@ -49,7 +51,7 @@ class ExplorerPage(JSComponent):
     def __init__(self, conversation: Conversation, **params: Any) -> None:
         super().__init__(**params)
         self._conversation = conversation
-        self._working: dict[str, asyncio.Task[None]] = {}
+        self._working: set[str] = set()
         self._newest: dict[str, str] = {}  # by view, since a notebook may show one app twice
 
     def _get_model(self, doc: Document, *args: Any, **kwargs: Any) -> Model:
@@ -66,18 +68,29 @@ class ExplorerPage(JSComponent):
         name = request["id"]
         if name not in self._working:  # or else it is a reminder
             self._newest[request["view"]] = name
-            self._working[name] = asyncio.ensure_future(self._reply(request))
+            self._working.add(name)
+            _SOLVERS.submit(self._answer, request, _running_loop())
 
-    async def _reply(self, request: Message) -> None:
-        try:
-            reply = await asyncio.to_thread(
-                self._conversation.answer, request, lambda: self._newest[request["view"]] == request["id"]
-            )
-        finally:
-            del self._working[request["id"]]
+    def _answer(self, request: Message, loop: asyncio.AbstractEventLoop | None) -> None:
+        reply = self._conversation.answer(request, lambda: self._newest[request["view"]] == request["id"])
+        self._working.discard(request["id"])
+        if loop is None:
+            self._send(reply)
+        else:  # a notebook's messages come in pieces, which two threads would interleave
+            loop.call_soon_threadsafe(self._send, reply)
+
+    def _send(self, reply: bytes) -> None:
         # With no current document, Panel takes the document's lock before writing, and copes with a closed tab.
         with set_curdoc(None):
             self._send_msg(reply)
+
+
+def _running_loop() -> asyncio.AbstractEventLoop | None:
+    """Some servers handle messages on worker threads, which have none."""
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None
 
 
 def _send_without_delay(doc: Document | None) -> None:

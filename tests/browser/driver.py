@@ -14,7 +14,7 @@ class Visit:
 
     def __init__(self, browser, width=1366, height=768, **options):
         self.context = browser.new_context(viewport={"width": width, "height": height}, **options)
-        self.context.set_default_timeout(120_000)
+        self.context.set_default_timeout(90_000)
         self.problems = []
         self.context.route(lambda url: urlsplit(url).hostname != "localhost", self._block)
         self.page = self.context.new_page()
@@ -38,7 +38,7 @@ class App:
         self.page, self.root = page, root
 
     def ready(self):
-        expect(self.root).to_have_attribute("data-state", "ready", timeout=120_000)
+        expect(self.root).to_have_attribute("data-state", "ready", timeout=60_000)
         return self
 
     def slider(self, key):
