@@ -1,5 +1,6 @@
 """Slider to paint, against redrawing a frame that the browser already has. Run with `python -m benchmarks.drag`."""
 
+import sys
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -10,11 +11,15 @@ from tests.browser.driver import Visit
 from tests.browser.servers import launch, panel_serve
 
 CASES = {
-    "vowels, softmax, squared ℓ2": "m=20",
-    "vowels, SVM, ℓ1": "m=20&family=linear_svm&penalty=l1",
-    "moons, logistic, KL divergence, m = 200": "data=moons&m=200&penalty=divergence",
-    "moons, SVM, ℓ2, m = 200": "data=moons&m=200&family=linear_svm&penalty=l2",
-    "blobs, softmax, ℓ1, m = 200": "data=blobs&m=200&penalty=l1",
+    "Softmax, squared ℓ2, vowels, m = 20": "m=20",
+    "Softmax, ℓ1, blobs": "data=blobs&m=200&penalty=l1",
+    "Logistic, KL divergence, moons": "data=moons&m=200&penalty=divergence",
+    "Linear SVM, ℓ2, moons": "data=moons&m=200&family=linear_svm&penalty=l2",
+    "Gaussian, blobs": "data=blobs&m=200&family=gaussian",
+    "Kernel SVM, moons": "data=moons&m=200&family=kernel_svm",
+    "Kernel SVM, blobs": "data=blobs&m=200&family=kernel_svm",
+    "Mixture, blobs": "data=blobs&m=200&family=mixture",
+    "Network, blobs": "data=blobs&m=200&family=mlp",
 }
 _RELEASES = 4
 
@@ -44,20 +49,23 @@ def measure(browser: Browser, url: str, slider: str) -> str:
         waits.append(page.evaluate("bench.settling"))
         app.ready().click("New sample")
     visit.context.close()
-    return f"{fresh:.0f} | {cached:.0f} | {fresh / cached:.2f} | {jumped / jumped_cached:.2f} | {max(waits):.0f}"
+    dragged = f"{fresh:.0f} | {cached:.0f} | {fresh / cached:.2f}"
+    return f"{dragged} | {jumped:.0f} | {jumped / jumped_cached:.2f} | {max(waits):.0f}"
 
 
-def main() -> None:
-    print("| Case | Slider | Drag, ms | Cached, ms | Ratio | Ratio for jumps | Longest settling, ms |")
-    print("|---|---|--:|--:|--:|--:|--:|")
+def main(words: list[str]) -> None:
+    """Only the cases whose names have all the words."""
+    cases = {case: query for case, query in CASES.items() if all(word in case for word in words)}
+    print("| Case | Slider | Drag, ms | Cached, ms | Ratio | Jump, ms | Ratio | Longest settling, ms |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
     with sync_playwright() as playwright:
         browser = launch(playwright)
         for slider, symbol in (("strength", "λ"), ("m", "m")):
             with panel_serve() as address:
-                for case, query in CASES.items():
+                for case, query in cases.items():
                     figures = measure(browser, f"{address}?strength=0.05&{query}", slider)
                     print(f"| {case} | {symbol} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -12,6 +12,7 @@ from click.testing import CliRunner
 import explorer
 from explorer.cli import main
 from explorer.datasets import DATASETS
+from explorer.families import FAMILIES
 from explorer.study.settings import from_python
 
 ROOT = Path(__file__).parents[1]
@@ -23,7 +24,7 @@ def test_importing_loads_neither_panel_nor_numba():
 
 
 def test_the_released_names_are_there():
-    for name in ("AdaptedClassifier", "InputError", "adaptation_path", "explore", "plots"):
+    for name in ("AdaptedClassifier", "InputError", "MixtureClassifier", "adaptation_path", "explore", "plots"):
         assert getattr(explorer, name)
     assert issubclass(explorer.InputError, ValueError) and not hasattr(explorer, "missing")
 
@@ -43,5 +44,7 @@ def test_examples_run(page):
 
 def test_every_url_key_is_documented():
     page = (ROOT / "docs/app.md").read_text(encoding="utf-8")
-    keys = {key for name in DATASETS for key in from_python({"data": name}).options}
-    assert {key for key in keys | set(DATASETS) if f"`{key}`" not in page} == set()
+    everything = [{"data": name} for name in DATASETS] + [{"family": name} for name in FAMILIES]
+    methods = {method.name for family in FAMILIES.values() for method in family.methods}
+    keys = {key for settings in everything for key in from_python(settings).options}
+    assert {key for key in keys | methods | {*DATASETS, *FAMILIES} if f"`{key}`" not in page} == set()

@@ -19,7 +19,8 @@ def serve(port: int | None, no_browser: bool) -> None:
     """Serve the app on this computer only."""
     port = _free_port(port)
     click.echo("Starting Adaptation Explorer…", err=True)
-    slow = threading.Timer(_SLOW_START_SECONDS, click.echo, ["Compiling the solver. This happens once."], {"err": True})
+    excuse = "Still starting. The first start compiles the solvers, which takes about a minute."
+    slow = threading.Timer(_SLOW_START_SECONDS, click.echo, [excuse], {"err": True})
     slow.daemon = True
     slow.start()
     # Imported here so that --help and a wrong option answer at once.

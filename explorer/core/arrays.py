@@ -27,5 +27,12 @@ class Sample:
     def __len__(self) -> int:
         return len(self.y)
 
+    def one_hot(self, n_classes: int) -> Floats:
+        return (self.y[:, None] == np.arange(n_classes)).astype(np.float64)
+
+    def thinned(self, most: int) -> "Sample":
+        """At most that many rows, picked at random but the same every time."""
+        return self if len(self) <= most else self[np.random.default_rng(0).permutation(len(self))[:most]]
+
     def __getitem__(self, rows: slice | NDArray[np.intp] | NDArray[np.bool_]) -> "Sample":
         return Sample(self.X[rows], self.y[rows], None if self.images is None else self.images[rows])

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from explorer.core.arrays import Sample
+from explorer.core.arrays import Floats, Sample
 from explorer.core.options import Option
 
 LARGEST_POOL = 200
@@ -23,6 +23,7 @@ class Source:
 class Target:
     pool: Sample  # in random order: the adaptation sample is its first m rows
     test: Sample
+    extent: Floats | None = None  # corners to keep in view, so that the axes hold still while the target turns
 
 
 class Dataset(Protocol):

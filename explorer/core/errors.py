@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from numbers import Real
+from numbers import Integral, Real
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -34,3 +34,9 @@ def checked_number(name: str, value: object, *, zero_allowed: bool = False, belo
     wanted = "0 or more" if zero_allowed else "above 0"
     limit = "" if below == math.inf else f" and below {below:g}"
     raise InputError(f"{name} must be a finite number, {wanted}{limit}; got {value!r}.")
+
+
+def checked_count(name: str, value: object, least: int = 0) -> int:
+    if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least:
+        return int(value)
+    raise InputError(f"{name} must be a whole number, {least} or more; got {value!r}.")

@@ -1,124 +1,82 @@
-"""Models, the adaptation problem, its answer, and the families that get from one to the other."""
+"""The adaptation problem, the methods that read it, and its answer."""
 
-from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
 
-import numpy as np
-
-from explorer.core.arrays import Floats, Ints, Sample, frozen
-from explorer.core.certificates import Evidence
+from explorer.core.arrays import Floats, Sample
+from explorer.core.model import Model
 from explorer.core.penalty import Penalty
 
+M = TypeVar("M", bound=Model)
+T = TypeVar("T")
 
-@dataclass(frozen=True, eq=False)
-class LinearModel:
-    """`parameters` has a row per feature, then a row of biases, and a column per class.
+GAUSSIAN_PARTS = ("means", "covariances", "priors")
 
-    Two classes share one column, which scores the second class against a first class fixed at zero.
-    """
 
-    parameters: Floats
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "parameters", frozen(self.parameters))
-
-    @classmethod
-    def zero(cls, n_features: int, n_classes: int) -> Self:
-        return cls(np.zeros((n_features + 1, 1 if n_classes == 2 else n_classes)))
+@dataclass(frozen=True)
+class Method:
+    name: str
+    label: str
+    about: str
+    reads: tuple[str, ...] = ()  # the settings that make a difference to it, by key
+    charge: str = ""  # what λ multiplies, if that is not the penalty on the move from the base
+    objective: str = ""  # what is minimised, if that is not the mean loss plus λ times a charge
 
     @property
-    def n_features(self) -> int:
-        return len(self.parameters) - 1
+    def centred(self) -> bool:
+        """Whether it minimises the loss plus a penalty about the base."""
+        return "strength" in self.reads and not self.charge
 
-    @property
-    def n_classes(self) -> int:
-        return max(2, self.parameters.shape[1])
 
-    def decisions(self, X: Floats) -> Floats:
-        """A column per column of `parameters`."""
-        return X @ self.parameters[:-1] + self.parameters[-1]
-
-    def scores(self, X: Floats) -> Floats:
-        """A column per class; the highest wins."""
-        decisions = self.decisions(X)
-        return np.hstack([np.zeros_like(decisions), decisions]) if decisions.shape[1] == 1 else decisions
-
-    def predict(self, X: Floats) -> Ints:
-        return self.scores(X).argmax(axis=1)
-
-    def error(self, sample: Sample) -> float:
-        """The share of mistakes; NaN on no rows."""
-        return np.count_nonzero(self.predict(sample.X) != sample.y) / len(sample) if len(sample) else np.nan
+UNADAPTED = Method("unadapted", "Unadapted", "Keeps the base as it is.", objective="mean {loss}")
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
-    """Minimise mean loss + strength * (P(weights' move) + bias_weight * P(biases' move)), moving from `centre`."""
+class Problem(Generic[M]):
+    """Everything but the strength. The settings are named as `AdaptedClassifier` and the URL name them."""
 
-    centre: LinearModel
+    base: M
     sample: Sample
+    method: str
     penalty: Penalty
     bias_weight: float = 1.0
+    prior: str = "flat"
+    prior_scale: float = 1.0
+    adapt: tuple[str, ...] = GAUSSIAN_PARTS
+    hidden_weight: float = 1.0
+    steps: int = 100
     source_inputs: Floats | None = None
+    seed: int = 0
+    _derived: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def divergence_inputs(self) -> Floats:
         return self.sample.X if self.source_inputs is None else self.source_inputs
 
+    @property
+    def prior_precision(self) -> float:
+        """Of the standard prior π, which adds λ × precision × ½‖weights‖²."""
+        return self.prior_scale**-2 if self.prior == "gaussian" else 0.0
+
+    def derived(self, build: Callable[["Problem[M]"], T]) -> T:
+        """`build(self)`, worked out once and shared by the fits at every strength."""
+        if build not in self._derived:
+            self._derived[build] = build(self)
+        return self._derived[build]
+
 
 @dataclass(frozen=True, eq=False)
-class Fit:
-    model: LinearModel
+class Fit(Generic[M]):
+    model: M
     strength: float
     loss: float
-    penalty: float
-    residual: float  # distance from optimality, in units of the objective
-    converged: bool
+    penalty: float = 0.0
+    residual: float = 0.0  # distance from optimality, in units of the objective
+    converged: bool = True
     warm_start: Any = None  # what the family's solver can resume from
+    trace: tuple[float, ...] = ()  # the objective at the start and after each step, where a solver keeps it
 
     @property
     def objective(self) -> float:
         return self.loss + self.strength * self.penalty
-
-
-Weight = tuple[int, int]  # a row and a column of `LinearModel.parameters`
-
-
-@dataclass(frozen=True, eq=False)
-class Plane:
-    """A grid of values for two parameters. Functions on it come back with a row per y and a column per x."""
-
-    x_weight: Weight
-    y_weight: Weight
-    x: Floats
-    y: Floats
-
-
-class Family(Protocol):
-    """How one kind of model is trained, adapted and judged."""
-
-    name: str
-    label: str
-    loss_label: str
-    confidence_label: str
-    probabilistic: bool
-
-    def unavailable(self, penalty: Penalty) -> str:
-        """Why this family cannot use the penalty; empty when it can."""
-
-    def train(self, sample: Sample, n_classes: int) -> LinearModel:
-        """A model from scratch, as scikit-learn would regularise it at C = 1."""
-
-    def adapt(self, problem: Problem, strength: float, start: Fit | None = None) -> Fit: ...
-
-    def unadapted(self, problem: Problem, strength: float) -> Fit:
-        """The centre itself, with its terms."""
-
-    def loss(self, model: LinearModel, sample: Sample) -> float: ...
-
-    def loss_on_plane(self, model: LinearModel, sample: Sample, plane: Plane) -> Floats: ...
-
-    def confidence(self, lead: Floats) -> Floats:
-        """From 0 to 1, given how far the best score is ahead of the second best."""
-
-    def evidence(self, model: LinearModel, base: LinearModel, sample: Sample, sigma: float) -> Evidence: ...

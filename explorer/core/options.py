@@ -17,6 +17,7 @@ class Option:
     label: str
     default: Any
     help: str = ""
+    rare: bool = False  # its control folds away
     disabled: str = ""  # why the option does not apply now; it keeps its value
 
     def parse(self, value: Any) -> Any:
@@ -74,6 +75,7 @@ class Choice(Option):
     choices: Mapping[str, str]  # value -> label
     unavailable: Mapping[str, str] = field(default_factory=dict)  # value -> why
     headings: Mapping[str, str] = field(default_factory=dict)  # value -> the menu heading above it
+    notes: Mapping[str, str] = field(default_factory=dict)  # value -> what is said under the menu once it is chosen
 
     def parse(self, value: Any) -> str:
         name = str(value)

@@ -26,5 +26,8 @@ class Penalty:
     def shaped(self, settings: Mapping[str, Any]) -> "Penalty":
         return self if self.option is None else replace(self, shape=float(settings[self.option.key]))
 
+    def terms(self, move: Floats) -> Floats:
+        return self.term(move, self.shape)
+
     def value(self, move: Floats) -> float:
-        return float(self.term(move, self.shape).sum() ** self.power)
+        return float(self.terms(move).sum() ** self.power)

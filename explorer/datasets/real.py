@@ -66,7 +66,8 @@ class Real:
 
     def target(self, settings: Mapping[str, Any], seed: int) -> Target:
         columns = self._columns(settings)
-        return Target(*(self._sample(columns, rows, settings) for rows in self.target_rows(settings, seed)))
+        pool, test = (self._sample(columns, rows, settings) for rows in self.target_rows(settings, seed))
+        return Target(pool, test)
 
     def domain_rows(self, settings: Mapping[str, Any]) -> tuple[Ints, Ints]:
         """Rows of the table in the source and in the target, which never share any."""

@@ -43,7 +43,7 @@ def _wide(y: Ints, rng: Generator) -> Floats:
     return (2 * y - 1)[:, None] * centre
 
 
-_CURVED = "No straight line separates these classes well, before or after adapting."
+_CURVED = "No straight line separates these. Try a kernel, a mixture or a network."
 
 TOYS = (
     Toy(name="gaussians", label="Two Gaussians", shape=_gaussians, noise=0.9, rotation=60.0,

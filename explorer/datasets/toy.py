@@ -56,11 +56,12 @@ class Toy:
         rows = LARGEST_POOL + _TEST_ROWS
         drawn = self._draw(rows, settings["share"], settings["noise"], rng)
         cos, sin = np.cos(np.radians(settings["rotation"])), np.sin(np.radians(settings["rotation"]))
-        X = drawn.X
-        X[:, :2] = X[:, :2] @ [[cos, sin], [-sin, cos]] + [settings["shift_x"], settings["shift_y"]]
+        X, shift = drawn.X, np.array([settings["shift_x"], settings["shift_y"]])
+        extent = shift + np.hypot(X[:, 0], X[:, 1]).max() * np.array([[-1], [1]])
+        X[:, :2] = X[:, :2] @ [[cos, sin], [-sin, cos]] + shift
         flipped = rng.random(rows) < settings["flips"]
         sample = Sample(X, (drawn.y + flipped * rng.integers(1, self.n_classes, rows)) % self.n_classes)
-        return Target(sample[:LARGEST_POOL], sample[LARGEST_POOL:])
+        return Target(sample[:LARGEST_POOL], sample[LARGEST_POOL:], extent)
 
     def _draw(self, rows: int, share: float, noise: float, rng: np.random.Generator) -> Sample:
         """Labels are random, not in quotas, as the bounds assume. Sliders never change which numbers are drawn."""

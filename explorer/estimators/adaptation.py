@@ -3,60 +3,90 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Sample
-from explorer.core.fitting import Family, Fit, LinearModel, Problem
-from explorer.core.penalty import Penalty
+from explorer.core.errors import InputError, listed
+from explorer.core.family import Family
+from explorer.core.fitting import UNADAPTED, Fit, Method, Problem
+from explorer.core.progress import counted
+from explorer.numerics.platt import Platt
 
-METHODS = {"regularized": "Regularised", "retrained": "Retrained", "unadapted": "Unadapted"}
 _FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Adaptation:
-    family: Family
-    base: LinearModel
-    sample: Sample
-    method: str
-    penalty: Penalty
-    bias_weight: float
-    source_inputs: Floats | None
+    family: Family[Any]
+    asked: Problem[Any]
+
+    def __post_init__(self) -> None:
+        names = [method.name for method in self.family.methods]
+        if self.asked.method not in names:
+            raise InputError(
+                f"Unknown method {self.asked.method!r} for this kind of base ({self.family.label}). "
+                f"Choose from {listed(names)}."
+            )
+        if reason := self.family.unavailable(self.asked.penalty):
+            raise InputError(f"{reason} Choose another penalty than {self.asked.penalty.name!r}, or None.")
+
+    @cached_property
+    def problem(self) -> Problem[Any]:
+        """With no rows, every method keeps the base."""
+        return self.asked if len(self.asked.sample) else replace(self.asked, method=UNADAPTED.name)
 
     @property
-    def centre(self) -> LinearModel:
-        """What the penalty pulls toward."""
-        return LinearModel.zero(self.base.n_features, self.base.n_classes) if self.method == "retrained" else self.base
+    def method(self) -> Method:
+        return next(method for method in self.family.methods if method.name == self.problem.method)
+
+    @property
+    def sample(self) -> Sample:
+        return self.asked.sample
 
     def on(self, sample: Sample) -> "Adaptation":
-        return replace(self, sample=sample)
+        return Adaptation(self.family, replace(self.asked, sample=sample))
 
-    def fit(self, strength: float, start: Fit | None = None) -> Fit:
-        problem = Problem(self.centre, self.sample, self.penalty, self.bias_weight, self.source_inputs)
-        if self.method == "unadapted":
-            return self.family.unadapted(problem, strength)
-        return self.family.adapt(problem, strength, start)
+    def fit(self, strength: float, start: Fit[Any] | None = None) -> Fit[Any]:
+        if self.method is UNADAPTED:
+            return Fit(self.problem.base, strength, self.family.loss(self.problem.base, self.sample))
+        return self.family.solve(self.problem, strength, start)
 
-    def path(self, strengths: Iterable[float]) -> Iterator[Fit]:
-        """Each fit starts from the one before, which works best from the largest strength down."""
+    def path(self, strengths: Iterable[float]) -> Iterator[Fit[Any]]:
+        """Convex fits start from the one before, which works best from the largest strength down."""
         fit = None
         for strength in strengths:
-            fit = self.fit(strength, fit)
+            same = fit is not None and "strength" not in self.method.reads
+            fit = replace(fit, strength=strength) if fit and same else self.fit(strength, fit)
             yield fit
 
     def choose_strength(self, candidates: Sequence[float], rng: np.random.Generator | None = None) -> float:
         """The candidate with the least cross-validated loss on the adaptation rows; the largest, if they tie."""
         strengths = sorted(candidates, reverse=True)
+        losses = np.zeros(len(strengths))
+        for rest, held_out in self._folds(rng) if "strength" in self.method.reads else ():
+            share = len(held_out) / len(self.sample)
+            losses += [share * self.family.loss(fit.model, held_out) for fit in rest.path(strengths)]
+        return strengths[int(np.argmax(losses <= losses.min() + 1e-7))]
+
+    def platt(self, strength: float, rng: np.random.Generator | None = None) -> Platt:
+        """Fitted to each row's margins under a model that did not see it."""
+        margins, labels = [], []
+        for rest, held_out in self._folds(rng):
+            model = rest.fit(strength).model
+            margins.append(model.margins(model.decisions(held_out.X)))
+            labels.append(held_out.one_hot(model.n_classes))
+        return Platt.fit(np.vstack(margins), np.vstack(labels)) if margins else Platt(1.0, 0.0)
+
+    def _folds(self, rng: np.random.Generator | None) -> Iterator[tuple["Adaptation", Sample]]:
         m = len(self.sample)
         order = np.arange(m) if rng is None else rng.permutation(m)
         fold_of = np.empty(m, dtype=np.intp)
         fold_of[order[np.argsort(self.sample.y[order], kind="stable")]] = np.arange(m) % _FOLDS  # classes spread evenly
-        losses = np.zeros(len(strengths))
-        for fold in range(min(m, _FOLDS)):
-            held_out, fits = self.sample[fold_of == fold], self.on(self.sample[fold_of != fold]).path(strengths)
-            losses += [len(held_out) / m * self.family.loss(fit.model, held_out) for fit in fits]
-        return strengths[int(np.argmax(losses <= losses.min() + 1e-7))]
+        for fold in counted("Cross-validating", range(min(m, _FOLDS))):
+            yield self.on(self.sample[fold_of != fold]), self.sample[fold_of == fold]
 
 
 def candidate_strengths(X: Floats | None = None) -> list[float]:

@@ -10,49 +10,55 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from explorer.bounds import BOUNDS
 from explorer.core.arrays import Floats, Sample
 from explorer.core.certificates import BoundValue
-from explorer.core.errors import InputError, checked_number, listed, look_up
-from explorer.core.fitting import Fit, LinearModel
-from explorer.estimators.adaptation import METHODS, Adaptation, candidate_strengths
+from explorer.core.errors import InputError, checked_count, checked_number, listed, look_up
+from explorer.core.fitting import GAUSSIAN_PARTS, Fit, Problem
+from explorer.estimators.adaptation import Adaptation, candidate_strengths
+from explorer.estimators.checks import classes_of, seed_of, validated
 from explorer.families import FAMILIES
-from explorer.families.logistic import probabilities
+from explorer.families.gaussian import ADAPT
+from explorer.families.tuning import PRIOR
 from explorer.io.base import Base
 from explorer.io.sklearn_export import export
 from explorer.io.sklearn_import import import_base
-from explorer.penalties import PENALTIES
+from explorer.models.gaussian import GaussianModel
+from explorer.models.kernel import KernelModel
+from explorer.models.linear import LinearModel
+from explorer.penalties import PENALTIES, SQUARED_L2
 
 
 def _has_probabilities(model: "AdaptedClassifier") -> bool:
     if hasattr(model, "_adapted"):
-        probabilistic = model._adapted.family.probabilistic
+        probabilistic = model._adapted.family.probabilistic or model._platt is not None
     else:
-        probabilistic = model.base is None or hasattr(model.base, "predict_proba")
+        probabilistic = model.platt or model.base is None or hasattr(model.base, "predict_proba")
     if probabilistic:
         return True
-    raise AttributeError("An SVM gives margins, not probabilities. Use decision_function.")
+    raise AttributeError("An SVM gives margins, not probabilities. Use decision_function, or fit with platt=True.")
 
 
 class AdaptedClassifier(ClassifierMixin, BaseEstimator):
     """A classifier fitted to a few new rows while being pulled toward a fitted base.
 
-    It minimises ``mean loss + strength * (P(weights - base's) + bias_weight * P(biases - base's))``, with the log loss
-    for a logistic base and the hinge for an SVM. The base is never changed, and ``clone`` keeps it fitted.
+    It minimises ``mean loss + strength * penalty(move from the base)``. The loss follows the base: the log loss for
+    logistic models and networks, the hinge for SVMs, and the joint log-likelihood for Gaussians. The base is never
+    changed, and ``clone`` keeps it fitted. A parameter that the base's kind or the method has no use for is ignored.
 
     Parameters
     ----------
     base : fitted estimator, Pipeline or search, or None
         None is a logistic model with every weight zero. A Pipeline's preprocessing stays as it was fitted.
-    method : {"regularized", "retrained", "unadapted"}
-        "retrained" pulls toward zero instead of the base; "unadapted" keeps the base.
+    method : str
+        "regularized", "retrained" (forgets the base) or "unadapted" (keeps it). SVC and NuSVC also have
+        "regularized_ii" and "boosted"; networks have "fine_tuned" and "last_layer".
     penalty : {"squared_l2", "l2", "l1", "kl_norm", "divergence"} or None
-        P above. None means "squared_l2".
+        None is "divergence" for Gaussians and "squared_l2" for the rest. Only linear models have a choice.
     strength : float or "auto"
         The paper's lambda. "auto" takes the least five-fold cross-validated loss on the rows given to ``fit``.
     bias_weight : float
@@ -62,14 +68,27 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
     source_inputs : array-like or None
         Unlabelled rows that stand for the source, for "divergence". None uses the adaptation rows.
     random_state : int, RandomState or None
-        Shuffles the folds of "auto". None deals the rows in order.
+        Shuffles the folds of "auto", which None deals in order, and seeds a retrained network or mixture.
+    prior : {"flat", "gaussian"}
+        The paper's standard prior. "gaussian" adds ``|weights or means|² / (2 * prior_scale²)`` to the penalty.
+    prior_scale : float
+    adapt : any of "means", "covariances" and "priors"
+        Which parts of a Gaussian base may move.
+    hidden_weight : float
+        A network's hidden layers are penalised at ``hidden_weight * strength``, and its last at ``strength``.
+    steps : int
+        Of gradient descent, for "fine_tuned".
+    platt : bool
+        Give an SVM a ``predict_proba``, through Platt's sigmoid fitted to cross-validated margins.
 
     Attributes
     ----------
-    classes_, coef_, intercept_ : as in scikit-learn's linear classifiers, on the features after preprocessing.
+    classes_ : the base's.
+    coef_, intercept_ : for linear models, as in scikit-learn, on the features after preprocessing.
+    prior_count_ : for Gaussians, how many rows the base counted as.
     strength_ : the strength used.
     objective_ : the value minimised.
-    residual_ : the solver's estimate of how far ``objective_`` is from the optimum.
+    residual_ : how far ``objective_`` is from the optimum; for networks and mixtures, its fall in the last step.
     """
 
     def __init__(
@@ -82,6 +101,13 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
         laplace_lambda: float = 1.0,
         source_inputs: Any = None,
         random_state: Any = None,
+        *,
+        prior: str = "flat",
+        prior_scale: float = 1.0,
+        adapt: Any = GAUSSIAN_PARTS,
+        hidden_weight: float = 1.0,
+        steps: int = 100,
+        platt: bool = False,
     ) -> None:
         self.base = base
         self.method = method
@@ -91,6 +117,12 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
         self.laplace_lambda = laplace_lambda
         self.source_inputs = source_inputs
         self.random_state = random_state
+        self.prior = prior
+        self.prior_scale = prior_scale
+        self.adapt = adapt
+        self.hidden_weight = hidden_weight
+        self.steps = steps
+        self.platt = platt
 
     def fit(self, X: Any, y: Any) -> Self:
         """Adapt to the rows. They may lack classes; with no rows at all the result is the base."""
@@ -98,14 +130,13 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
         strength = 0.0 if automatic else checked_number('strength, unless "auto",', self.strength, zero_allowed=True)
         base, adaptation = self._prepare(X, y)
         if automatic:
-            strength = adaptation.choose_strength(candidate_strengths(adaptation.sample.X), self._generator())
+            strength = adaptation.choose_strength(candidate_strengths(adaptation.sample.X), self._shuffler(adaptation))
         return self._adopt(base, adaptation, adaptation.fit(strength))
 
     def decision_function(self, X: Any) -> Floats:
         """A score per class, or for two classes one score that is positive for ``classes_[1]``."""
         features = self._features(X)
-        decisions = self._adapted.model.decisions(features)
-        return decisions[:, 0] if decisions.shape[1] == 1 else decisions
+        return self._adapted.model.decision_function(features)
 
     def predict(self, X: Any) -> NDArray[Any]:
         features = self._features(X)
@@ -113,19 +144,26 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
 
     @available_if(_has_probabilities)
     def predict_proba(self, X: Any) -> Floats:
-        features = self._features(X)
-        return probabilities(self._adapted.model, features)
+        features, model = self._features(X), self._adapted.model
+        if self._platt is not None:
+            return self._platt(model.margins(model.decisions(features)))
+        return self._adapted.family.probabilities(model, features)
 
     def bound(self, name: str = "maurer", delta: float = 0.05, sigma: float = 1.0) -> BoundValue:
         """A PAC-Bayes bound, "maurer" or "mcallester" (eq. 7), with the prior N(base, sigma² I).
 
-        It holds for any strength, penalty and method, even ones chosen by looking at it. It needs i.i.d. rows that
-        played no part in making the base, and ``sigma`` and ``delta`` fixed beforehand: to pick among J values of
-        sigma, pass ``delta / J``. The result has ``value``, ``empirical``, ``kl``, ``vacuous`` and ``certifies``.
+        Linear models and two-class kernel machines have one. It holds for any strength, penalty and method, even ones
+        chosen by looking at it. It needs i.i.d. rows that played no part in making the base, and ``sigma`` and
+        ``delta`` fixed beforehand: to pick among J values of sigma, pass ``delta / J``. The result has ``value``,
+        ``empirical``, ``kl``, ``vacuous`` and ``certifies``.
         """
         check_is_fitted(self)
         bound, sigma = look_up("bound", name, BOUNDS), checked_number("sigma", sigma)
-        return bound(self._adapted.family.evidence(self._adapted.model, self._prior, self._sample, sigma), delta)
+        problem = Problem(self._prior, self._sample, self._method, SQUARED_L2)
+        evidence = self._adapted.family.evidence(problem, self._adapted.model, sigma)
+        if isinstance(evidence, str):
+            raise InputError(f"This model has no bound. {evidence}")
+        return bound(evidence, delta)
 
     def to_sklearn(self) -> Any:
         """An estimator or Pipeline that predicts the same with scikit-learn alone."""
@@ -133,15 +171,17 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
         return export(self._adapted)
 
     def _prepare(self, X: Any, y: Any) -> tuple[Base, Adaptation]:
-        look_up("method", self.method, METHODS)
-        penalty = look_up("penalty", "squared_l2" if self.penalty is None else self.penalty, PENALTIES)
-        penalty = penalty.shaped({"laplace_lambda": checked_number("laplace_lambda", self.laplace_lambda)})
-        bias_weight = checked_number("bias_weight", self.bias_weight, zero_allowed=True)
+        tuning = self._tuning()
         if self.base is None:
-            X, y = self._validated(X, y=y)
-            base = _zero_base(X.shape[1], y)
+            X, y = validated(self, X, y=y, accept_sparse="csr")
+            classes = classes_of(y)
+            base = Base(FAMILIES["logistic"], LinearModel.zero(X.shape[1], len(classes)), classes)
         else:
             base = import_base(self.base)
+        penalty = look_up("penalty", base.family.own_penalty if self.penalty is None else self.penalty, PENALTIES)
+        penalty = penalty.shaped({"laplace_lambda": checked_number("laplace_lambda", self.laplace_lambda)})
+        if base.family.unavailable(penalty):
+            base = _as_hyperplane(base)
         inputs = None
         if self.source_inputs is not None and penalty.adds_divergence:
             inputs = base.features(self.source_inputs, "source_inputs")
@@ -149,20 +189,36 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
                 raise InputError("source_inputs has no rows. Give some, or None to use the adaptation rows.")
         sample = base.sample(X, y)
         sample = Sample(sample.X.copy(), sample.y)  # `bound` reads it later, whatever has happened to X
-        return base, Adaptation(base.family, base.model, sample, self.method, penalty, bias_weight, inputs)
+        problem = Problem(base.model, sample, self.method, penalty, source_inputs=inputs, **tuning)
+        return base, Adaptation(base.family, problem)
 
-    def _adopt(self, base: Base, adaptation: Adaptation, fit: Fit) -> Self:
+    def _tuning(self) -> dict[str, Any]:
+        if not isinstance(self.platt, bool | np.bool_):
+            raise InputError(f"platt must be True or False; got {self.platt!r}.")
+        return {
+            "bias_weight": checked_number("bias_weight", self.bias_weight, zero_allowed=True),
+            "hidden_weight": checked_number("hidden_weight", self.hidden_weight, zero_allowed=True),
+            "prior": PRIOR[0].parse(self.prior),
+            "prior_scale": min(max(checked_number("prior_scale", self.prior_scale), 1e-50), 1e50),
+            "adapt": ADAPT.parse(self.adapt),
+            "steps": checked_count("steps", self.steps),
+            "seed": seed_of(self.random_state),
+        }
+
+    def _adopt(self, base: Base, adaptation: Adaptation, fit: Fit[Any]) -> Self:
         if not fit.converged:
             warnings.warn(
-                f"The solver stopped {fit.residual:.1g} from the optimum. Check that these rows are in the same units "
-                "as the ones the base was trained on.",
+                f"The solver stopped short of the optimum, with a residual of {fit.residual:.1g}. Check that these rows "
+                "are in the same units as the ones the base was trained on, or raise the strength.",
                 ConvergenceWarning,
                 stacklevel=3,
             )
-        self._adapted, self._prior, self._sample = replace(base, model=fit.model), base.model, adaptation.sample
+        self._adapted = replace(base, model=fit.model)
+        self._prior, self._sample, self._method = base.model, adaptation.sample, adaptation.method.name
         self._zero_based = self.base is None
+        wants_platt = self.platt and not base.family.probabilistic
+        self._platt = adaptation.platt(fit.strength, self._shuffler(adaptation)) if wants_platt else None
         self.classes_ = base.classes
-        self.coef_, self.intercept_ = fit.model.parameters[:-1].T.copy(), fit.model.parameters[-1].copy()
         self.strength_, self.objective_, self.residual_ = fit.strength, fit.objective, fit.residual
         if not self._zero_based:
             first = base.steps[0][1] if base.steps else None
@@ -172,24 +228,42 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
                 self.feature_names_in_ = base.columns
         return self
 
+    @property
+    def coef_(self) -> Floats:
+        return self._linear_parameters()[:-1].T.copy()
+
+    @property
+    def intercept_(self) -> Floats:
+        return self._linear_parameters()[-1].copy()
+
+    @property
+    def prior_count_(self) -> float:
+        check_is_fitted(self)
+        if not isinstance(self._adapted.model, GaussianModel):
+            raise AttributeError("Only Gaussian models have a prior_count_.")
+        counts = {"regularized": self.strength_ * len(self._sample), "retrained": 0.0, "unadapted": np.inf}
+        return counts[self._method]
+
+    def _linear_parameters(self) -> Floats:
+        check_is_fitted(self)
+        model = self._adapted.model
+        if isinstance(model, LinearModel):
+            return model.parameters
+        if isinstance(model, KernelModel) and model.kernel.name == "linear":
+            return model.linear_parameters() * (1 if model.n_classes == 2 else -1)  # SVC's signs
+        raise AttributeError("Only linear models have coef_ and intercept_. to_sklearn() shows the parameters.")
+
+    def _as_base(self) -> Base:
+        model = self._adapted.model
+        return replace(self._adapted, model=model.pruned() if isinstance(model, KernelModel) else model)
+
     def _features(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return self._adapted.features(self._validated(X, reset=False) if self._zero_based else X)
+        # With no base to say what the rows should look like, scikit-learn's rules do.
+        return self._adapted.features(validated(self, X, reset=False, accept_sparse="csr") if self._zero_based else X)
 
-    def _validated(self, X: Any, **options: Any) -> Any:
-        """With no base to say what the rows should look like, scikit-learn's rules do."""
-        try:
-            return validate_data(self, X, accept_sparse="csr", **options)
-        except ValueError as error:
-            raise InputError(str(error)) from error
-
-    def _generator(self) -> np.random.Generator | None:
-        if self.random_state is None or isinstance(self.random_state, np.random.Generator):
-            return self.random_state
-        try:
-            return np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        except ValueError as error:
-            raise InputError(f"random_state is unusable: {error}") from error
+    def _shuffler(self, adaptation: Adaptation) -> np.random.Generator | None:
+        return None if self.random_state is None else np.random.default_rng(adaptation.problem.seed)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_adapted")
@@ -205,19 +279,16 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _zero_base(n_features: int, y: NDArray[Any]) -> Base:
-    try:
-        check_classification_targets(y)
-    except ValueError as error:
-        raise InputError(str(error)) from error
-    classes = np.unique(y)
-    if len(classes) < 2:
-        raise InputError(f"y has only one class, {listed(classes.tolist())}. Without a base it needs at least two.")
-    return Base(FAMILIES["logistic"], LinearModel.zero(n_features, len(classes)), classes)
+def _as_hyperplane(base: Base) -> Base:
+    """A two-class machine with the linear kernel is a linear SVM too, and so can take that family's penalties."""
+    model = base.model
+    if isinstance(model, KernelModel) and model.kernel.name == "linear" and model.n_classes == 2:
+        return replace(base, family=FAMILIES["linear_svm"], model=LinearModel(model.linear_parameters()))
+    return base
 
 
 def adaptation_path(base: Any, X: Any, y: Any, strengths: Iterable[float], **options: Any) -> list[AdaptedClassifier]:
-    """A fitted `AdaptedClassifier` for each strength, in the order given. Each solve resumes from its neighbour's.
+    """A fitted `AdaptedClassifier` for each strength, in the order given. Convex fits resume from their neighbours.
 
     `options` are the other parameters of `AdaptedClassifier`.
     """

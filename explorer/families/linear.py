@@ -1,69 +1,116 @@
 """What the linear families share: the solver call, the objective's terms and the Gibbs classifier."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from explorer.core.arrays import Floats, Sample
 from explorer.core.certificates import Evidence
-from explorer.core.errors import InputError
-from explorer.core.fitting import Fit, LinearModel, Plane, Problem
+from explorer.core.family import Family
+from explorer.core.fitting import UNADAPTED, Fit, Method, Problem
 from explorer.core.penalty import Penalty
+from explorer.core.space import NamedWeight, Plane
+from explorer.families.tuning import BIAS_WEIGHT, PRIOR, PRIOR_KEYS
+from explorer.models.linear import LinearModel
 from explorer.numerics.divergences import softmax_divergence
 from explorer.numerics.gibbs import gibbs_errors
-from explorer.numerics.planes import Axis
 from explorer.penalties import SQUARED_L2
-from explorer.solvers.multipliers import ACCEPTABLE, Rows, Solution
+from explorer.solvers.multipliers import ACCEPTABLE, Charge, Rows, Solution
+from explorer.spaces.linear import LinearSlice
+
+_READS = ("strength", "penalty", "bias_weight", *PRIOR_KEYS)
 
 
-class LinearFamily(ABC):
-    probabilistic: bool
+class LinearFamily(Family[LinearModel]):
+    methods = (
+        Method("regularized", "Regularised", "Pulls the weights toward the base’s.", _READS),
+        Method("retrained", "Retrained", "Forgets the base, and pulls the weights toward zero.", _READS),
+        UNADAPTED,
+    )
+    tuning = (BIAS_WEIGHT, *PRIOR)
+
+    def loss_on_plane(self, model: LinearModel, sample: Sample, plane: Plane) -> Floats:
+        """The slow, obvious way. Families that are dragged have quicker ones."""
+
+        def loss_at(x: float, y: float) -> float:
+            parameters = model.parameters.copy()
+            parameters[plane.x_weight], parameters[plane.y_weight] = x, y
+            return self.loss(LinearModel(parameters), sample)
+
+        return np.array([[loss_at(x, y) for x in plane.x] for y in plane.y])
 
     @abstractmethod
-    def loss(self, model: LinearModel, sample: Sample) -> float: ...
+    def _solve(self, problem: Problem[LinearModel], strength: float, start: list[Solution] | None) -> list[Solution]:
+        """Solutions whose moves from the centre, side by side, are the whole move."""
 
-    @abstractmethod
-    def _solve(self, problem: Problem, strength: float, start: list[Solution] | None) -> list[Solution]:
-        """Solutions whose moves, side by side, are the whole move."""
+    def train(self, sample: Sample, n_classes: int, settings: Mapping[str, Any]) -> LinearModel:
+        """As scikit-learn would regularise it at C = 1."""
+        zero = LinearModel.zero(sample.X.shape[1], n_classes)
+        return self.solve(Problem(zero, sample, "regularized", SQUARED_L2, bias_weight=0.0), 1 / len(sample)).model
+
+    def solve(self, problem: Problem[LinearModel], strength: float, start: Fit[LinearModel] | None = None) -> Fit[Any]:
+        parts = self._solve(problem, strength, start.warm_start if start else None)
+        model = LinearModel(centre_of(problem).parameters + np.hstack([part.move for part in parts]))
+        residual = sum(part.residual for part in parts)
+        loss, penalty = self.loss(model, problem.sample), _penalty(problem, model)
+        return Fit(model, strength, loss, penalty, residual, residual <= ACCEPTABLE, parts)
+
+    def evidence(self, problem: Problem[LinearModel], model: LinearModel, sigma: float) -> Evidence:
+        """For the prior N(base, sigma² I) and the posterior N(model, sigma² I), biases included."""
+        sample = problem.sample
+        spread = sigma * np.sqrt((sample.X**2).sum(axis=1) + 1)
+        errors = gibbs_errors(model.decisions(sample.X), sample.y, spread)
+        kl = (((model.parameters - problem.base.parameters) / sigma) ** 2).sum() / 2
+        return Evidence(float(errors.sum()) / max(len(sample), 1), float(kl), len(sample), sigma)
+
+    def describe(self, problem: Problem[LinearModel], fit: Fit[LinearModel]) -> tuple[str, str]:
+        penalty = problem.penalty
+        note = "Δ = weights − " + ("zero" if problem.method == "retrained" else "the base’s")
+        if penalty.adds_divergence:
+            note = "Mean KL of the class probabilities over source rows, plus a ridge of 10⁻⁶."
+        elif problem.bias_weight != 1:
+            note += f"; the biases’ term counts {problem.bias_weight:g} times."
+        else:
+            note += "; the biases have their own term." if penalty.power != 1 else ", biases included."
+        return penalty.formula, note
+
+    def space(self, problem: Problem[LinearModel]) -> LinearSlice:
+        return LinearSlice(problem, centre_of(problem), self.loss_on_plane)
+
+    def weights(
+        self, features: Sequence[str], classes: Sequence[str], settings: Mapping[str, Any]
+    ) -> dict[str, NamedWeight]:
+        """`F1:had`, or just `F1` when two classes share a column."""
+        choices = {}
+        for row, feature in enumerate([*features, "bias"]):
+            what = "bias" if row == len(features) else f"weight on {feature}"
+            for column, owner in enumerate(classes if len(classes) > 2 else ("",)):
+                key, label = (f"{feature}:{owner}", f"{what} for “{owner}”") if owner else (feature, what)
+                choices[key] = NamedWeight((row, column), label, 0 if row < len(features) else None)
+        return choices
 
     def unavailable(self, penalty: Penalty) -> str:
         if penalty.adds_divergence and not self.probabilistic:
             return "The KL divergence compares class probabilities, and an SVM has none."
         return ""
 
-    def train(self, sample: Sample, n_classes: int) -> LinearModel:
-        zero = LinearModel.zero(sample.X.shape[1], n_classes)
-        return self.adapt(Problem(zero, sample, SQUARED_L2, bias_weight=0.0), 1 / max(len(sample), 1)).model
 
-    def adapt(self, problem: Problem, strength: float, start: Fit | None = None) -> Fit:
-        if reason := self.unavailable(problem.penalty):
-            raise InputError(f"{reason} Choose another penalty.")
-        if not len(problem.sample):
-            return self.unadapted(problem, strength)
-        parts = self._solve(problem, strength, start.warm_start if start else None)
-        model = LinearModel(problem.centre.parameters + np.hstack([part.move for part in parts]))
-        residual = sum(part.residual for part in parts)
-        loss, penalty = self.loss(model, problem.sample), _penalty(problem, model)
-        return Fit(model, strength, loss, penalty, residual, residual <= ACCEPTABLE, parts)
-
-    def unadapted(self, problem: Problem, strength: float) -> Fit:
-        return Fit(problem.centre, strength, self.loss(problem.centre, problem.sample), 0.0, 0.0, True)
-
-    def evidence(self, model: LinearModel, base: LinearModel, sample: Sample, sigma: float) -> Evidence:
-        """For the prior N(base, sigma² I) and the posterior N(model, sigma² I), biases included."""
-        spread = sigma * np.sqrt((sample.X**2).sum(axis=1) + 1)
-        errors = gibbs_errors(model.decisions(sample.X), sample.y, spread)
-        kl = (((model.parameters - base.parameters) / sigma) ** 2).sum() / 2
-        return Evidence(float(errors.sum()) / max(len(sample), 1), float(kl), len(sample), sigma)
+def centre_of(problem: Problem[LinearModel]) -> LinearModel:
+    """What the penalty pulls toward."""
+    base = problem.base
+    return LinearModel.zero(base.n_features, base.n_classes) if problem.method == "retrained" else base
 
 
-def _penalty(problem: Problem, model: LinearModel) -> float:
-    move = model.parameters - problem.centre.parameters
+def _penalty(problem: Problem[LinearModel], model: LinearModel) -> float:
+    centre = centre_of(problem)
+    move = model.parameters - centre.parameters
     value = problem.penalty.value(move[:-1]) + problem.bias_weight * problem.penalty.value(move[-1])
     if problem.penalty.adds_divergence:
         inputs = problem.divergence_inputs
-        value += softmax_divergence(problem.centre.scores(inputs), model.scores(inputs))
-    return value
+        value += softmax_divergence(centre.scores(inputs), model.scores(inputs))
+    return value + problem.prior_precision * float((model.parameters[:-1] ** 2).sum()) / 2
 
 
 def rows_about(centre: LinearModel, X: Floats, targets: Floats, weights: Floats) -> Rows:
@@ -72,13 +119,7 @@ def rows_about(centre: LinearModel, X: Floats, targets: Floats, weights: Floats)
     return Rows(design, design @ centre.parameters, targets, weights)
 
 
-def one_hot(sample: Sample, n_classes: int) -> Floats:
-    return (sample.y[:, None] == np.arange(n_classes)).astype(np.float64)
-
-
-def plane_axes(model: LinearModel, X: Floats, plane: Plane, first_column: int = 0) -> tuple[Axis, Axis]:
-    def axis(row: int, column: int, values: Floats) -> Axis:
-        lever = X[:, row].copy() if row < model.n_features else np.ones(len(X))
-        return first_column + column, lever, values - model.parameters[row, column]
-
-    return axis(*plane.x_weight, plane.x), axis(*plane.y_weight, plane.y)
+def charge_of(problem: Problem[LinearModel], strength: float) -> Charge:
+    penalty, strengths = problem.penalty, (strength, strength * problem.bias_weight)
+    origin = centre_of(problem).parameters[:-1]
+    return Charge(penalty.kernel, penalty.shape, strengths, strength * problem.prior_precision, origin)

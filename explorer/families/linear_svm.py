@@ -6,11 +6,14 @@ import numba
 import numpy as np
 
 from explorer.core.arrays import Floats, Sample
-from explorer.core.fitting import LinearModel, Plane, Problem
-from explorer.families.linear import LinearFamily, one_hot, plane_axes, rows_about
+from explorer.core.fitting import Problem
+from explorer.core.space import Plane
+from explorer.families.linear import LinearFamily, centre_of, charge_of, rows_about
+from explorer.models.linear import LinearModel
 from explorer.numerics.planes import hinge_plane
 from explorer.numerics.signatures import CURVATURE, LOSS, SLOPE
 from explorer.solvers.multipliers import Solution, minimise
+from explorer.spaces.linear import plane_axes
 
 
 @numba.cfunc(LOSS, cache=True)
@@ -32,14 +35,13 @@ def _hinge(
 
 
 def _signs(model: LinearModel, sample: Sample) -> Floats:
-    return 2 * one_hot(sample, model.n_classes)[:, -model.parameters.shape[1] :] - 1
+    return 2 * sample.one_hot(model.n_classes)[:, -model.parameters.shape[1] :] - 1
 
 
 class LinearSvm(LinearFamily):
     name = "linear_svm"
     label = "Linear SVM"
     loss_label = "hinge loss"
-    confidence_label = "margin"
     probabilistic = False
 
     def loss(self, model: LinearModel, sample: Sample) -> float:
@@ -49,18 +51,14 @@ class LinearSvm(LinearFamily):
     def loss_on_plane(self, model: LinearModel, sample: Sample, plane: Plane) -> Floats:
         return hinge_plane(model.decisions(sample.X), _signs(model, sample), *plane_axes(model, sample.X, plane))
 
-    def confidence(self, lead: Floats) -> Floats:
-        return np.minimum(lead / 2, 1)
-
-    def _solve(self, problem: Problem, strength: float, start: list[Solution] | None) -> list[Solution]:
-        centre, sample, penalty = problem.centre, problem.sample, problem.penalty
+    def _solve(self, problem: Problem[LinearModel], strength: float, start: list[Solution] | None) -> list[Solution]:
+        centre, sample, charge = centre_of(problem), problem.sample, charge_of(problem, strength)
         rows = rows_about(centre, sample.X, _signs(centre, sample), np.full(len(sample), 1 / len(sample)))
-        parts = [rows]
-        if penalty.power == 1:  # nothing ties the classes together, and apart they need far fewer steps
-            columns = range(rows.offsets.shape[1])
-            parts = [replace(rows, offsets=rows.offsets[:, [c]], targets=rows.targets[:, [c]]) for c in columns]
-        strengths = (strength, strength * problem.bias_weight)
-        return [
-            minimise(_hinge, part, penalty.kernel, penalty.shape, strengths, start[i] if start else None)
-            for i, part in enumerate(parts)
-        ]
+        parts = [(rows, charge)]
+        if problem.penalty.power == 1:  # nothing ties the classes together, and apart they need far fewer steps
+            parts = [
+                (replace(rows, offsets=rows.offsets[:, [c]], targets=rows.targets[:, [c]]),
+                 replace(charge, origin=charge.origin[:, [c]]))
+                for c in range(rows.offsets.shape[1])
+            ]  # fmt: skip
+        return [minimise(_hinge, *part, start[i] if start else None) for i, part in enumerate(parts)]

@@ -6,12 +6,15 @@ import numba
 import numpy as np
 
 from explorer.core.arrays import Floats, Sample
-from explorer.core.fitting import LinearModel, Plane, Problem
-from explorer.families.linear import LinearFamily, one_hot, plane_axes, rows_about
+from explorer.core.fitting import Problem
+from explorer.core.model import Model
+from explorer.core.space import Plane
+from explorer.families.linear import LinearFamily, centre_of, charge_of, rows_about
+from explorer.models.linear import LinearModel
 from explorer.numerics.divergences import log_probabilities
-from explorer.numerics.planes import cross_entropy_plane
 from explorer.numerics.signatures import BEND, CURVATURE, LOSS, SLOPE
 from explorer.solvers.multipliers import Solution, minimise
+from explorer.spaces.linear import cross_entropy_on_plane
 
 
 @numba.cfunc(LOSS, cache=True)
@@ -39,50 +42,32 @@ def _cross_entropy(
     return value, 0.0
 
 
-def probabilities(model: LinearModel, X: Floats) -> Floats:
-    return np.exp(log_probabilities(model.scores(X)))
-
-
-def divergence_on_plane(base: LinearModel, model: LinearModel, inputs: Floats, plane: Plane) -> Floats:
-    """The mean KL from `base` to `model` with two of its weights varied."""
-    log_base = log_probabilities(base.scores(inputs))
-    targets = np.exp(log_base)
-    return _cross_entropy_on_plane(model, inputs, targets, plane) + (targets * log_base).sum() / len(inputs)
-
-
-def _cross_entropy_on_plane(model: LinearModel, X: Floats, targets: Floats, plane: Plane) -> Floats:
-    axes = plane_axes(model, X, plane, first_column=model.n_classes - model.parameters.shape[1])
-    return cross_entropy_plane(log_probabilities(model.scores(X)), targets, *axes)
+def log_loss(model: Model, sample: Sample) -> float:
+    log_p = log_probabilities(model.scores(sample.X))
+    return abs(float(log_p[np.arange(len(sample)), sample.y].sum())) / max(len(sample), 1)
 
 
 class Logistic(LinearFamily):
     name = "logistic"
     label = "Logistic / softmax"
     loss_label = "log loss"
-    confidence_label = "confidence"
     probabilistic = True
 
     def loss(self, model: LinearModel, sample: Sample) -> float:
-        log_p = log_probabilities(model.scores(sample.X))
-        return abs(float(log_p[np.arange(len(sample)), sample.y].sum())) / max(len(sample), 1)
+        return log_loss(model, sample)
 
     def loss_on_plane(self, model: LinearModel, sample: Sample, plane: Plane) -> Floats:
-        return _cross_entropy_on_plane(model, sample.X, one_hot(sample, model.n_classes), plane)
+        return cross_entropy_on_plane(model, sample.X, sample.one_hot(model.n_classes), plane)
 
-    def confidence(self, lead: Floats) -> Floats:
-        """The difference between the two likeliest classes' probabilities, as a share of their sum."""
-        return np.tanh(lead / 2)
-
-    def _solve(self, problem: Problem, strength: float, start: list[Solution] | None) -> list[Solution]:
-        centre, sample, penalty = problem.centre, problem.sample, problem.penalty
-        X, targets, weights = sample.X, one_hot(sample, centre.n_classes), np.full(len(sample), 1 / len(sample))
+    def _solve(self, problem: Problem[LinearModel], strength: float, start: list[Solution] | None) -> list[Solution]:
+        centre, sample = centre_of(problem), problem.sample
+        X, targets, weights = sample.X, sample.one_hot(centre.n_classes), np.full(len(sample), 1 / len(sample))
         total = 1.0
-        if penalty.adds_divergence:
+        if problem.penalty.adds_divergence:
             # Up to a constant the divergence is a cross-entropy, so its inputs are rows labelled by the base.
             inputs = problem.divergence_inputs
-            X, targets = np.vstack([X, inputs]), np.vstack([targets, probabilities(centre, inputs)])
+            X, targets = np.vstack([X, inputs]), np.vstack([targets, self.probabilities(centre, inputs)])
             weights = np.concatenate([weights, np.full(len(inputs), strength / len(inputs))])
             total += strength
         rows = rows_about(centre, X, targets[:, -centre.parameters.shape[1] :], weights / total)
-        strengths = (strength / total, strength / total * problem.bias_weight)
-        return [minimise(_cross_entropy, rows, penalty.kernel, penalty.shape, strengths, start[0] if start else None)]
+        return [minimise(_cross_entropy, rows, charge_of(problem, strength / total), start[0] if start else None)]

@@ -11,15 +11,16 @@ from sklearn.utils import column_or_1d
 
 from explorer.core.arrays import Floats, Ints, Sample
 from explorer.core.errors import InputError, listed
-from explorer.core.fitting import Family, LinearModel
+from explorer.core.family import Family
+from explorer.core.model import Model
 
 _LARGEST_FEATURE = 1e100  # squares and products of anything larger overflow
 
 
 @dataclass(frozen=True, eq=False)
 class Base:
-    family: Family
-    model: LinearModel
+    family: Family[Any]
+    model: Model
     classes: NDArray[Any]
     steps: tuple[tuple[str, Any], ...] = ()  # fitted preprocessing, which adaptation leaves alone
     columns: NDArray[Any] | None = None  # the names that the first step expects

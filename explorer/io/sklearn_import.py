@@ -1,41 +1,40 @@
 """Copy a fitted scikit-learn classifier into a `Base`."""
 
-import warnings
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.pipeline import Pipeline
-from sklearn.svm import SVC, LinearSVC
 
 from explorer.core.errors import InputError
-from explorer.core.fitting import Family, LinearModel
-from explorer.families import FAMILIES
 from explorer.io.base import Base
+from explorer.io.parity import same_answers
+from explorer.io.sklearn_readers import READERS
 
 
 def import_base(estimator: Any) -> Base:
     steps, classifier = _unwrap(estimator)
-    family = _family_of(classifier)
-    weights = classifier.coef_.toarray() if sparse.issparse(classifier.coef_) else classifier.coef_
-    biases = np.broadcast_to(classifier.intercept_, len(weights))  # a bare 0.0 when fitted without an intercept
-    model = LinearModel(np.vstack([np.transpose(weights), biases]))
-    if model.n_classes != len(classifier.classes_) or not np.isfinite(model.parameters).all():
-        raise InputError("The base's coef_ and intercept_ are not finite, or do not match its classes_. Fit it again.")
-    if model.parameters.shape[1] == 2:  # two classes scored separately: only the difference matters
-        model = LinearModel(np.diff(model.parameters, axis=1))
-    first = steps[0][1] if steps else classifier
-    return Base(
-        family,
-        model,
-        np.array(classifier.classes_),
-        deepcopy(tuple(steps)),
-        columns=getattr(first, "feature_names_in_", None),
-        model_columns=getattr(classifier, "feature_names_in_", None),
-    )
+    base = classifier._as_base() if hasattr(classifier, "_as_base") else _read(classifier)
+    if not steps:
+        return base
+    return replace(base, steps=(*deepcopy(steps), *base.steps), columns=getattr(steps[0][1], "feature_names_in_", None))
+
+
+def _read(classifier: Any) -> Base:
+    name = type(classifier).__name__
+    reader = next((reader for kind, reader in READERS.items() if isinstance(classifier, kind)), None)
+    if reader is None:
+        raise InputError(
+            f"This {name} cannot be adapted. The base must be one of {', '.join(kind.__name__ for kind in READERS)} or "
+            "explorer.MixtureClassifier, alone or at the end of a Pipeline or search."
+        )
+    family, model = reader(classifier)
+    if model.n_classes != len(classifier.classes_) or not same_answers(family, model, classifier):
+        raise InputError(f"The parameters read from this {name} do not give its own scores, so it cannot be adapted.")
+    columns = getattr(classifier, "feature_names_in_", None)
+    return Base(family, model, np.array(classifier.classes_), columns=columns, model_columns=columns)
 
 
 def _unwrap(estimator: Any) -> tuple[list[tuple[str, Any]], Any]:
@@ -57,24 +56,5 @@ def _unwrap(estimator: Any) -> tuple[list[tuple[str, Any]], Any]:
                 f"The base, a {type(estimator).__name__}, is not fitted. Fit it on the source data first. If it was "
                 "fitted, sklearn.clone has reset it, as happens in a parameter grid: wrap it in FrozenEstimator."
             )
-        elif hasattr(estimator, "to_sklearn"):
-            estimator = estimator.to_sklearn()
         else:
             return steps, estimator
-
-
-def _family_of(classifier: Any) -> Family:
-    if isinstance(classifier, LogisticRegression | LogisticRegressionCV):
-        return FAMILIES["logistic"]
-    if isinstance(classifier, LinearSVC):
-        if classifier.loss != "hinge" or classifier.multi_class != "ovr":
-            warnings.warn(
-                "The base was not trained with the plain hinge loss, but it is adapted with it.", stacklevel=5
-            )
-        return FAMILIES["linear_svm"]
-    if isinstance(classifier, SVC) and classifier.kernel == "linear" and len(classifier.classes_) == 2:
-        return FAMILIES["linear_svm"]
-    raise InputError(
-        f"This {type(classifier).__name__} cannot be adapted. The base must be a LogisticRegression, a LinearSVC or "
-        "a two-class SVC with a linear kernel, alone or at the end of a Pipeline or search."
-    )

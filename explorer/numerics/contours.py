@@ -2,8 +2,9 @@
 
 import numpy as np
 from contourpy import FillType, LineType, SerialContourGenerator, ZInterp
+from numpy.typing import NDArray
 
-from explorer.core.arrays import Floats
+from explorer.core.arrays import Floats, Ints
 
 _BANDS = 8
 
@@ -18,7 +19,7 @@ class Grid:
         return [np.asarray(line) for line in self._generator(values).lines(level)]
 
     def bands(self, values: Floats, level: float) -> list[Floats]:
-        """Nested outlines of where a convex function is below each of several levels, one of which is `level`.
+        """Nested outlines of where a function is below each of several levels, one of which is `level`.
 
         Levels are evenly spaced in the root of the height above the least value, so a bowl gets even rings.
         """
@@ -27,8 +28,23 @@ class Grid:
             return []
         roots = np.sqrt(level - least) % spacing + spacing * np.arange(_BANDS)
         generator = self._generator(values)
-        filled = (generator.filled(least - 1, least + root**2 + 1e-10 * spacing**2)[0] for root in roots)
-        return [_corners(np.asarray(polygon)) for polygons in filled for polygon in polygons]
+        filled = (generator.filled(least - 1, least + root**2 + 1e-10 * spacing**2) for root in roots)
+        return [_corners(_keyholed(*map(np.asarray, shape))) for level in filled for shape in zip(*level, strict=True)]
+
+    def borders(self, winners: Ints, leads: Floats) -> list[Floats]:
+        """Where the winner changes, given its lead over each class. Each border is traced once, from its lower class."""
+        leads = np.abs(leads) + 1e-12  # a vote can be won without beating every rival
+        nearest, present, lines = leads.min(axis=0), np.flatnonzero(np.bincount(winners.ravel())), []
+        for label in present[:-1]:
+            for line in self.lines(np.where(winners == label, nearest, -leads[label]), 0.0):
+                lines += [line] if label == present[0] else _runs(line, self._lowest_beside(line, winners) >= label)
+        return lines
+
+    def _lowest_beside(self, line: Floats, winners: Ints) -> Ints:
+        """Each point of a contour lies between two nodes. This is the lower of their winners."""
+        axes = zip(line.T, (self._x[0], self._y[:, 0]), strict=True)
+        x, y = (np.interp(values, nodes, np.arange(len(nodes))).round(9) for values, nodes in axes)
+        return np.minimum(*(winners[side(y).astype(np.intp), side(x).astype(np.intp)] for side in (np.floor, np.ceil)))
 
     def _generator(self, values: Floats) -> SerialContourGenerator:
         # contourpy's own factory spends five times as long on checks as the contouring takes.
@@ -43,3 +59,14 @@ def _corners(polygon: Floats) -> Floats:
     keep = np.ones(len(polygon), dtype=bool)
     keep[1:-1] = ~((polygon[:-2] == polygon[1:-1]) & (polygon[1:-1] == polygon[2:])).any(axis=1)
     return polygon[keep]
+
+
+def _keyholed(points: Floats, starts: Ints) -> Floats:
+    """One outline for a polygon and its holes: after each hole it goes back to where it began."""
+    return points if len(starts) == 2 else np.insert(points, starts[2:].astype(np.intp), points[0], axis=0)
+
+
+def _runs(line: Floats, kept: NDArray[np.bool_]) -> list[Floats]:
+    """The kept stretches of a line, each a point longer at both ends, so that they meet at junctions."""
+    edges = np.flatnonzero(np.diff(kept, prepend=False, append=False)).reshape(-1, 2)
+    return [line[max(start - 1, 0) : end + 1] for start, end in edges]

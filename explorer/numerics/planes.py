@@ -79,12 +79,13 @@ def hinge_plane(decisions: Floats, signs: Floats, x: Axis, y: Axis) -> Floats:
     total = np.maximum(np.delete(shortfalls, [x_column, y_column], axis=1), 0).sum()
     for c in {x_column, y_column}:
         x_gain, y_gain = signs[:, c] * x_lever * (c == x_column), signs[:, c] * y_lever * (c == y_column)
-        total = total + _hinge_column(shortfalls[:, c].copy(), x_gain, x_steps, y_gain, y_steps)
+        total = total + summed_hinges(shortfalls[:, c].copy(), x_gain, x_steps, y_gain, y_steps)
     return total / len(decisions)
 
 
 @numba.njit(cache=True, nogil=True)
-def _hinge_column(shortfall: Floats, x_gain: Floats, x_steps: Floats, y_gain: Floats, y_steps: Floats) -> Floats:
+def summed_hinges(shortfall: Floats, x_gain: Floats, x_steps: Floats, y_gain: Floats, y_steps: Floats) -> Floats:
+    """The sum of max(0, shortfall - x_gain * x - y_gain * y)."""
     total = np.zeros((len(y_steps), len(x_steps)))
     for i in range(len(shortfall)):
         for b in range(len(y_steps)):

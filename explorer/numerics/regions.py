@@ -11,13 +11,13 @@ from explorer.core.arrays import Floats, Ints
 
 @numba.njit(cache=True, nogil=True)
 def winners(scores: Floats, pixels: int) -> tuple[Ints, Floats]:
-    """The best class at each pixel's centre, and its lead over the second best. Rows run up the y axis."""
+    """The best class at each node of a grid, and its lead over the second best. Rows run up the y axis."""
     best, lead = np.zeros((pixels, pixels), np.intp), np.zeros((pixels, pixels))
     for row in range(pixels):
         for column in range(pixels):
             first = second = -np.inf
             for c in range(scores.shape[1]):
-                score = scores[0, c] + (scores[1, c] * (column + 0.5) + scores[2, c] * (row + 0.5)) / pixels
+                score = scores[0, c] + (scores[1, c] * column + scores[2, c] * row) / (pixels - 1)
                 if score > first:
                     first, second, best[row, column] = score, first, c
                 elif score > second:

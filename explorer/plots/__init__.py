@@ -13,7 +13,7 @@ from explorer.core.errors import InputError
 if TYPE_CHECKING:
     import holoviews as hv
 
-__all__ = ["data_space", "error_by_size", "error_by_strength", "weight_space"]
+__all__ = ["data_space", "error_by_size", "error_by_strength", "methods", "weight_space"]
 
 
 def data_space(app: Any = None, /, **settings: Any) -> "hv.Overlay":
@@ -36,6 +36,11 @@ def error_by_size(app: Any = None, /, **settings: Any) -> "hv.Overlay":
     return _figure("m", app, settings)
 
 
+def methods(app: Any = None, /, **settings: Any) -> "hv.Overlay":
+    """Every method of the family on the same sample, each with its test error."""
+    return _figure("compare", app, settings)
+
+
 def _figure(name: str, app: Any, settings: dict[str, Any]) -> "hv.Overlay":
     # Imported here so that the live page, which needs no HoloViews, does not wait for it.
     from explorer.plots import adapt_page
@@ -48,9 +53,9 @@ def _figure(name: str, app: Any, settings: dict[str, Any]) -> "hv.Overlay":
             raise InputError(f"The first argument must be an app from explorer.explore(), not a {type(app).__name__}.")
         others = {key: value for key, value in settings.items() if key not in ("strength", "m")}
         settings = changed(app.settings, others).query | settings
-    scenario = from_python(settings).scenario
+    scenario = from_python(settings).scenario.replace(compare=name == "compare")
     window, _ = windows(scenario)
     drawing = adapt_page.backdrop(scenario) | adapt_page.frame(scenario, window)
-    if name != "data":
+    if name not in ("data", "compare"):
         drawing |= adapt_page.curves(scenario, "m" if name == "m" else "strength", window)
     return still_figure(next(chart for chart in adapt_page.CHARTS if chart.name == name), drawing)

@@ -8,18 +8,31 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor
 
-from explorer.core.arrays import Floats, Sample
+from explorer.core.arrays import Sample
+from explorer.core.model import Model
 from explorer.core.scenario import Scenario
 from explorer.families import FAMILIES
+from explorer.models.gaussian import GaussianModel
+from explorer.models.kernel import KernelModel
 from explorer.plots import style
-from explorer.plots.drawing import Axes, Chart, Columns, Drawing, Key, Layer, PaletteImage
+from explorer.plots.drawing import Axes, Chart, Columns, Drawing, Key, Layer, PaletteImage, paths
+from explorer.plots.readouts import percent
 from explorer.study.data import base_of, data_of
-from explorer.study.data_space import Screen, screen_of
-from explorer.study.outcome import outcome_of
+from explorer.study.data_space import PIXELS, Screen, screen_of
+from explorer.study.options import method_of
+from explorer.study.outcome import fit_of, score_of
+from explorer.study.regions import ELLIPSE_DEVIATIONS, Regions, base_boundaries, ellipses, pinned_boundaries, regions_of
+from explorer.study.settings import pinned
 
 _MOST_TEST_POINTS = 300
 _DARKEST_SHADE = 60  # of 255
 _DETAILS = (("", "picture"), ("row", "role"), ("label", "label"), ("predicted", "predicted"), ("x", "x"), ("y", "y"))
+_VECTOR_LAYERS = ("old_vectors", "new_vectors")
+_KERNEL_KEYS = (
+    Key("margin", style.INK, dash=style.DOTTED, width=1.2, layer="margins"),
+    Key("old support vector", style.BASE, "circle", layer="old_vectors"),
+    Key("new", style.NEW_VECTOR, "circle", layer="new_vectors"),
+)
 
 CHART = Chart(
     name="data",
@@ -27,7 +40,15 @@ CHART = Chart(
     layers=(
         Layer(name="regions", kind="image"),
         Layer(name="source_points", kind="points", size=5, alpha=0.25, width=0),
+        Layer(name="old_vectors", kind="points", color=style.BASE, marker="circle", size=None, alpha=0.4, width=0),
+        Layer(
+            name="new_vectors", kind="points", color=style.NEW_VECTOR, marker="circle", size=None, alpha=0.4, width=0
+        ),
+        Layer(name="base_ellipses", kind="paths", dash=style.DASHED, width=1.2, alpha=0.7),
+        Layer(name="ellipses", kind="paths", width=2),
+        Layer(name="margins", kind="paths", color=style.INK, dash=style.DOTTED, width=1),
         Layer(name="base_boundary", kind="paths", color=style.BASE, dash=style.DASHED, width=2),
+        Layer(name="pinned_boundary", kind="paths", color=style.PINNED, dash=style.DASH_DOT, width=2.4),
         Layer(name="boundary", kind="paths", color=style.INK, width=2.2),
         Layer(name="test_points", kind="points", size=7, hollow=True, width=1.3, hover=_DETAILS),
         Layer(name="test_mistakes", kind="points", color=style.INK, marker="circle", hollow=True, size=12, width=0.8),
@@ -39,20 +60,24 @@ CHART = Chart(
 
 def backdrop(scenario: Scenario) -> Drawing:
     """What neither slider changes."""
-    data, screen = data_of(scenario), screen_of(scenario)
-    keys = [Key(name, style.class_color(i), style.class_marker(i)) for i, name in enumerate(data.classes)]
-    keys += [
+    data, screen, base = data_of(scenario), screen_of(scenario), base_of(scenario)
+    keys = [
+        *class_keys(scenario),
         Key("base", style.BASE, dash=style.DASHED, layer="base_boundary"),
         Key("adapted", style.INK, layer="boundary"),
         Key("mistake", style.INK, "circle", hollow=True, layer="mistakes"),
+        *(_KERNEL_KEYS if isinstance(base, KernelModel) else ()),
         Key("test points", style.BASE, "square", hollow=True, toggles=("test_points",), on=scenario["test_points"]),
+        *pin_keys(scenario, "pinned_boundary"),
     ]
     x_range, y_range = ((float(screen.low[axis]), float(screen.high[axis])) for axis in (0, 1))
     title = "Data space" if screen.kind == "whole" else f"Data space: a {screen.kind} of {len(data.features)} features"
     return Drawing(
         layers={
-            "source_points": _points(data.source, screen, data.classes),
-            "base_boundary": _segments(screen.boundaries(base_of(scenario))),
+            "source_points": points(data.source, screen, data.classes),
+            "base_boundary": paths(base_boundaries(scenario)),
+            "base_ellipses": _ellipses(screen, base),
+            "pinned_boundary": paths(pinned_boundaries(scenario)),
         },
         axes={"data": Axes(x_range, y_range, *screen.labels)},
         legends={"data": keys},
@@ -60,47 +85,75 @@ def backdrop(scenario: Scenario) -> Drawing:
     )
 
 
+def class_keys(scenario: Scenario) -> list[Key]:
+    return [Key(name, style.class_color(i), style.class_marker(i)) for i, name in enumerate(data_of(scenario).classes)]
+
+
+def pin_keys(scenario: Scenario, layer: str) -> list[Key]:
+    if (pin := pinned(scenario)) is None:
+        return []
+    method = method_of(pin)
+    name = method.label if pin["family"] == scenario["family"] else FAMILIES[pin["family"]].label
+    strength = f"λ {pin['strength']:g}, " if "strength" in method.reads else ""
+    label = f"pinned: {name}, {strength}m {pin['m']}, error {percent(score_of(pin).test_error)}"
+    return [Key(label, style.PINNED, dash=style.DASH_DOT, width=2.4, layer=layer)]
+
+
+def shaded(regions: Regions, n_classes: int) -> PaletteImage:
+    palette = _palette(n_classes)
+    shades = len(palette) // n_classes
+    return PaletteImage((regions.best * shades + (shades - 1) * regions.shade + 0.5).astype(np.uint8), palette)
+
+
 def frame(scenario: Scenario) -> Drawing:
-    data, screen, model = data_of(scenario), screen_of(scenario), outcome_of(scenario).fit.model
-    best, confidence = screen.regions(model, FAMILIES[scenario["family"]])
-    palette = _palette(len(data.classes))
-    shades = len(palette) // len(data.classes)
-    pixels = PaletteImage((best * shades + (shades - 1) * confidence + 0.5).astype(np.uint8), palette)
-    (x, y), (width, height) = screen.low[:, None], (screen.high - screen.low)[:, None]
+    data, screen, model, regions = data_of(scenario), screen_of(scenario), fit_of(scenario).model, regions_of(scenario)
+    pixel = (screen.high - screen.low)[:, None] / (PIXELS - 1)
+    (x, y), (width, height) = screen.low[:, None] - pixel / 2, pixel * PIXELS
     layers = {
-        "regions": {"image": pixels, "x": x, "y": y, "width": width, "height": height},
-        "boundary": _segments(screen.boundaries(model)),
+        "regions": {"image": shaded(regions, len(data.classes)), "x": x, "y": y, "width": width, "height": height},
+        "boundary": paths(regions.boundaries),
+        "margins": paths(regions.margins),
+        "ellipses": _ellipses(screen, model),
+        **_support_vectors(screen, base_of(scenario), model),
     }
     test = data.test[: _MOST_TEST_POINTS if scenario["test_points"] else 0]
     for role, sample, rings in (
         ("adaptation", data.pool[: scenario["m"]], "mistakes"),
         ("test", test, "test_mistakes"),
     ):
-        predicted = model.predict(sample.X)  # by the full model, wherever the point falls in the picture
-        points = _points(sample, screen, data.classes)
-        layers[f"{role}_points"] = points | {
+        # By the full model, wherever the point falls in the picture.
+        predicted = model.predict(sample.X) if len(sample) else sample.y
+        marks = points(sample, screen, data.classes)
+        layers[f"{role}_points"] = marks | {
             "role": np.full(len(sample), role),
             "predicted": np.array(data.classes)[predicted],
             "picture": _pictures(sample),
         }
-        layers[rings] = {axis: points[axis][predicted != sample.y] for axis in "xy"}
+        layers[rings] = {axis: marks[axis][predicted != sample.y] for axis in "xy"}
     return Drawing(layers)
 
 
 def _caption(scenario: Scenario, screen: Screen) -> str:
-    if screen.kind == "whole":
-        shade = FAMILIES[scenario["family"]].confidence_label
+    base = base_of(scenario)
+    shade = "confidence" if FAMILIES[scenario["family"]].probabilistic else "margin"
+    shade = "a Platt-sigmoid probability" if scenario["shade"] == "platt" else shade
+    if screen.kind != "whole":
         caption = (
-            f"Lower λ and the solid boundary leaves the dashed base. Shade is {shade}; faint points are the source."
+            f"Shade is {shade}, on a plane through the target’s mean. The rest is projected; mistakes use all features"
         )
+    elif isinstance(base, GaussianModel):
+        caption = f"Ellipses are {ELLIPSE_DEVIATIONS} s.d. out, dashed for the base. Shade is {shade}; faint points are the source"
+    elif isinstance(base, KernelModel):
+        caption = f"A support vector’s disc grows with its coefficient. Shade is {shade}; faint points are the source"
     else:
-        caption = "Regions lie on a plane through the target’s mean. Points are projected; mistakes use all features."
-    if scenario["test_points"] and len(data_of(scenario).test) > _MOST_TEST_POINTS:
-        caption += f" {_MOST_TEST_POINTS} test points shown."
-    return caption
+        caption = (
+            f"Lower λ and the solid boundary leaves the dashed base. Shade is {shade}; faint points are the source"
+        )
+    thinned = scenario["test_points"] and len(data_of(scenario).test) > _MOST_TEST_POINTS
+    return f"{caption}. {_MOST_TEST_POINTS} test points shown." if thinned else f"{caption}."
 
 
-def _points(sample: Sample, screen: Screen, classes: tuple[str, ...]) -> Columns:
+def points(sample: Sample, screen: Screen, classes: tuple[str, ...]) -> Columns:
     x, y = screen.place(sample.X).T
     positions = range(len(classes))
     return {
@@ -112,8 +165,23 @@ def _points(sample: Sample, screen: Screen, classes: tuple[str, ...]) -> Columns
     }
 
 
-def _segments(ends: Floats) -> Columns:
-    return {"xs": list(ends[:, :, 0]), "ys": list(ends[:, :, 1])}
+def _ellipses(screen: Screen, model: Model) -> Columns:
+    outlines, labels = ellipses(screen, model)
+    return paths(outlines) | {"color": np.array([style.class_color(label) for label in labels], dtype=str)}
+
+
+def _support_vectors(screen: Screen, base: Model, model: Model) -> dict[str, Columns]:
+    """Old and new share one scale, on which area grows with the largest of a vector's coefficients."""
+    if not (isinstance(base, KernelModel) and isinstance(model, KernelModel)):
+        return {name: {"x": np.zeros(0), "y": np.zeros(0), "size": np.zeros(0)} for name in _VECTOR_LAYERS}
+    alphas, (x, y) = model.alphas.max(axis=1), screen.place(model.vectors.X).T
+    share, old = np.sqrt(alphas / alphas.max(initial=1e-300)), np.arange(len(alphas)) < len(base.vectors)
+    sizes = np.where(old, 4 + 13 * share, np.hypot(15, 20 * share))  # a new one shows around its point's marker
+    parts = (old & (alphas > 0), ~old & (alphas > 0))
+    return {
+        name: {"x": x[part], "y": y[part], "size": sizes[part]}
+        for name, part in zip(_VECTOR_LAYERS, parts, strict=True)
+    }
 
 
 @lru_cache

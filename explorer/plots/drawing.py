@@ -4,6 +4,7 @@ A `Chart` says which layers a figure has and never changes. A `Drawing` holds wh
 HoloViews figures both draw from these two, so they cannot disagree.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -11,6 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 Columns = dict[str, Any]  # arrays, or lists of arrays for `paths` and `areas`
+
+
+def paths(lines: Sequence[NDArray[Any]]) -> Columns:
+    return {"xs": [line[:, 0] for line in lines], "ys": [line[:, 1] for line in lines]}
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,20 +28,21 @@ class PaletteImage:
 
 @dataclass(frozen=True, kw_only=True)
 class Layer:
-    """Columns by kind. A colour, marker or width of None comes from the column of that name.
+    """Columns by kind. A colour, marker, size or width of None comes from the column of that name.
 
     image: image (a `PaletteImage`), x, y, width, height
     points, line: x, y
     paths, areas: xs, ys
     rule: x
+    text: x, y, text
     """
 
     name: str
-    kind: Literal["image", "points", "line", "paths", "areas", "rule"]
+    kind: Literal["image", "points", "line", "paths", "areas", "rule", "text"]
     color: str | None = None
     marker: str | None = None
     width: float | None = 1.5
-    size: float = 9
+    size: float | None = 9
     alpha: float = 1.0
     dash: tuple[int, ...] = ()
     hollow: bool = False
@@ -51,6 +57,7 @@ class Chart:
     log_x: bool = False
     error_axis: bool = False  # y is a percentage, with room above 100 for vacuous bounds
     square: bool = False  # both axes have one scale
+    tiled: bool = False  # it holds several small plots, and its axes list their own ticks
 
 
 @dataclass(frozen=True)
@@ -75,6 +82,8 @@ class Axes:
     y_range: tuple[float, float]
     x_label: str
     y_label: str
+    x_ticks: Sequence[tuple[float, str]] = ()  # place and label
+    y_ticks: Sequence[tuple[float, str]] = ()
 
 
 @dataclass(frozen=True)

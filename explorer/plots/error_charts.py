@@ -11,8 +11,8 @@ from explorer.plots import style
 from explorer.plots.drawing import Axes, Chart, Columns, Drawing, Key, Layer
 from explorer.plots.readouts import percent
 from explorer.study.data import data_of
-from explorer.study.outcome import Outcome, outcome_of
-from explorer.study.settings import SLIDERS, STRENGTH
+from explorer.study.options import SLIDERS, STRENGTH, method_of
+from explorer.study.outcome import Score, score_of
 from explorer.study.sweeps import Sweep
 
 ERROR_RANGE = (-3.0, 116.0)
@@ -46,27 +46,39 @@ CHARTS = (_chart("strength", "Error against λ", "λ"), _chart("m", "Error again
 
 
 def backdrop(scenario: Scenario) -> Drawing:
-    pool = len(data_of(scenario).pool)
+    pool, bounded = len(data_of(scenario).pool), bool(score_of(scenario).bounds)
     return Drawing(
         axes={
             "strength": Axes((STRENGTH.low / 1.4, STRENGTH.high * 1.4), ERROR_RANGE, "strength λ", "error (%)"),
             "m": Axes((-0.02 * pool, 1.02 * pool), ERROR_RANGE, "adaptation size m (rows)", "error (%)"),
         },
-        legends={slider: legend(slider) for slider in SLIDERS},
+        legends={slider: _legend(slider, bounded) for slider in SLIDERS},
         texts={
-            "strength-caption": "Far right keeps the base; far left trusts the rows.",
-            "m-caption": "Bounds fall as rows arrive; each holds for one m.",
+            "strength-caption": _strength_caption(scenario),
+            "m-caption": "Bounds fall as rows arrive; each holds for one m."
+            if bounded
+            else "At a fixed λ, the base’s pull grows with m.",
         },
     )
 
 
-def legend(slider: str) -> list[Key]:
-    return [replace(key, layer=f"{slider}_{name}") for name, key in reversed(_LINES.items())]
+def _legend(slider: str, bounded: bool) -> list[Key]:
+    keys = {name: key for name, key in reversed(_LINES.items()) if bounded or name not in BOUNDS}
+    return [replace(key, layer=f"{slider}_{name}") for name, key in keys.items()]
+
+
+def _strength_caption(scenario: Scenario) -> str:
+    method = method_of(scenario)
+    if "strength" not in method.reads:
+        return "This method has no λ, so the lines are flat."
+    if method.name == "retrained":
+        return "Far right learns nothing; far left trusts the rows."
+    return f"Far right keeps the {'base' if method.centred else 'old vectors'}; far left trusts the rows."
 
 
 def frame(scenario: Scenario) -> Drawing:
     """The marks at the present setting."""
-    errors = _errors(outcome_of(scenario))
+    errors = _errors(score_of(scenario))
     test = np.array([errors.pop("test")])
     layers: dict[str, Columns] = {}
     for slider in SLIDERS:
@@ -82,7 +94,7 @@ def frame(scenario: Scenario) -> Drawing:
 
 
 def curves(slider: str, sweep: Sweep) -> Drawing:
-    rows = [_errors(outcome) for outcome in sweep.outcomes]
+    rows = [_errors(score) for score in sweep.scores]
     errors = {name: np.array([row[name] for row in rows]) for name in rows[0]}
     errors |= {"retrained": sweep.retrained, "unadapted": np.full(len(rows), sweep.unadapted)}
     layers = {f"{slider}_{name}": {"x": sweep.values, "y": _height(values)} for name, values in errors.items()}
@@ -92,9 +104,9 @@ def curves(slider: str, sweep: Sweep) -> Drawing:
     return Drawing(layers)
 
 
-def _errors(outcome: Outcome) -> dict[str, float]:
-    bounds = {name: bound.value if outcome.m else np.nan for name, bound in outcome.bounds.items()}
-    return {**bounds, "adaptation": outcome.adaptation_error, "test": outcome.test_error}
+def _errors(score: Score) -> dict[str, float]:
+    bounds = {name: score.bounds[name].value if score.m and score.bounds else np.nan for name in BOUNDS}
+    return {**bounds, "adaptation": score.adaptation_error, "test": score.test_error}
 
 
 def _height(errors: Floats) -> Floats:

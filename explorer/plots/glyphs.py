@@ -7,6 +7,9 @@ from explorer.plots.drawing import Layer
 
 def glyph_style(layer: Layer) -> dict[str, Any]:
     color = layer.color or "color"
+    if layer.kind == "text":
+        return {"text_color": color, "text_font_size": "14px", "text_font_style": "bold", "text_align": "left",
+                "text_baseline": "bottom"}  # fmt: skip
     line = {
         "line_color": color,
         "line_alpha": layer.alpha,
@@ -14,7 +17,7 @@ def glyph_style(layer: Layer) -> dict[str, Any]:
     }
     if layer.kind == "points":
         fill = {"fill_color": color, "fill_alpha": 0.0 if layer.hollow else layer.alpha}
-        return line | fill | {"marker": layer.marker or "marker", "size": layer.size}
+        return line | fill | {"marker": layer.marker or "marker", "size": layer.size or "size"}
     if layer.kind == "areas":
         return {"fill_color": color, "fill_alpha": layer.alpha, "line_color": color, "line_alpha": 0.3, "line_width": 1}
     return line | {"line_dash": " ".join(map(str, layer.dash)) or "solid"}

@@ -1,5 +1,6 @@
 """Empty Bokeh figures, built once per visitor. The browser fills their sources from drawings."""
 
+from functools import partial
 from typing import Any
 
 from bokeh.models import (
@@ -19,6 +20,7 @@ from bokeh.models import (
     Range1d,
     ResetTool,
     Scatter,
+    Text,
     VSpan,
 )
 from bokeh.plotting import figure
@@ -35,6 +37,7 @@ _GLYPHS: dict[str, tuple[Any, tuple[str, ...]]] = {
     "paths": (MultiLine, ("xs", "ys")),
     "areas": (Patches, ("xs", "ys")),
     "rule": (VSpan, ("x",)),
+    "text": (partial(Text, y_offset=-4, text_font={"value": _FONT}), ("x", "y", "text")),
 }
 
 
@@ -51,7 +54,7 @@ def live_figure(chart: Chart) -> figure:
         background_fill_color=None,
         border_fill_color=None,
         outline_line_color=style.BASE,
-        outline_line_alpha=0.5,
+        outline_line_alpha=0.0 if chart.tiled else 0.5,
         # Borders wide enough for any tick label, so that the frame never shifts.
         min_border_left=48 if chart.error_axis else 58,
         min_border_right=8,
@@ -73,7 +76,7 @@ def live_figure(chart: Chart) -> figure:
                   text_baseline="middle", text_font=_FONT,
                   text_font_size="10px", text_color=style.BASE)
         )  # fmt: skip
-    elif not chart.square:
+    elif not (chart.square or chart.tiled):
         plot.add_tools(BoxZoomTool(), ResetTool())
         plot.update(toolbar_location="above", toolbar_inner=True)
         plot.toolbar.update(autohide=True, logo=None)
@@ -103,6 +106,8 @@ def _style_axes(plot: figure, chart: Chart) -> None:
     if chart.error_axis:
         plot.yaxis.ticker = FixedTicker(ticks=[0, 25, 50, 75, 100])
         plot.ygrid.update(visible=True, grid_line_color=style.BASE, grid_line_alpha=0.18)
+    if chart.tiled:
+        plot.xaxis.ticker, plot.yaxis.ticker = (FixedTicker(ticks=[], syncable=False) for _ in range(2))
     if chart.log_x:
         plot.xaxis.ticker = FixedTicker(ticks=[1e-4, 1e-2, 1, 100])
         plot.xaxis.formatter = CustomJSTickFormatter(code="return String(tick)")
@@ -115,6 +120,6 @@ def _renderer(layer: Layer) -> GlyphRenderer:
         marks = glyph(image="image", x="x", y="y", dw="width", dh="height")
     else:
         marks = glyph(**{column: column for column in geometry}, **glyph_style(layer))
-    empty: dict[str, Any] = {column: [] for column in (*geometry, "color", "marker", "width")}
+    empty: dict[str, Any] = {column: [] for column in (*geometry, "color", "marker", "size", "width")}
     source = ColumnDataSource(empty, name=layer.name, syncable=False)
     return GlyphRenderer(data_source=source, glyph=marks, selection_glyph=None, nonselection_glyph=None)

@@ -2,13 +2,12 @@
 
 import math
 
+from explorer.core.fitting import UNADAPTED
 from explorer.core.scenario import Scenario
 from explorer.datasets import DATASETS
-from explorer.families import FAMILIES
-from explorer.penalties import PENALTIES
 from explorer.plots.drawing import Drawing
 from explorer.study.data import data_of
-from explorer.study.outcome import DELTA, SIGMA, Outcome, outcome_of, unadapted_error
+from explorer.study.outcome import DELTA, SIGMA, Score, adaptation_of, fit_of, score_of, unadapted_error
 
 
 def percent(share: float) -> str:
@@ -16,46 +15,49 @@ def percent(share: float) -> str:
 
 
 def _number(value: float) -> str:
-    return f"{value:.4f}" if 1e-3 <= value < 1e4 or value == 0 else f"{value:.2e}"
+    return f"{value:.4f}" if 1e-3 <= abs(value) < 1e4 or value == 0 else f"{value:.2e}"
 
 
 def frame(scenario: Scenario) -> Drawing:
-    outcome = outcome_of(scenario)
-    return Drawing(texts=_objective(scenario, outcome) | _test_error(scenario, outcome) | _bound(scenario, outcome))
+    score = score_of(scenario)
+    return Drawing(texts=_objective(scenario) | _test_error(scenario, score) | _bound(scenario, score))
 
 
-def _objective(scenario: Scenario, outcome: Outcome) -> dict[str, str]:
-    fit, penalty = outcome.fit, PENALTIES[scenario["penalty"]]
-    note = "Δ = weights − " + ("zero" if scenario["method"] == "retrained" else "the base’s")
-    if penalty.adds_divergence:
-        note = "Mean KL of the class probabilities over source rows, plus a ridge of 10⁻⁶."
-    elif scenario["bias_weight"] != 1:
-        note += f"; the biases’ term counts {scenario['bias_weight']:g} times."
-    else:
-        note += "; the biases have their own term." if penalty.power != 1 else ", biases included."
-    if not fit.converged:
-        note = f"The solver stopped {fit.residual:.1g} from the optimum."
+def _objective(scenario: Scenario) -> dict[str, str]:
+    adaptation, fit = adaptation_of(scenario), fit_of(scenario)
+    family, method = adaptation.family, adaptation.method
+    charge, note = family.describe(adaptation.problem, fit)
+    if method is UNADAPTED:
+        note = "The base is kept as it is."
+    elif not fit.converged:
+        note = f"The solver stopped short of the optimum (residual {fit.residual:.1g})."
+    charge = method.charge or charge
+    if "prior" in method.reads and adaptation.problem.prior_precision:
+        charge = f"({charge} − ln π)"
+    terms = (
+        f"= mean {family.loss_label} + λ × {charge}\n= {_number(fit.loss)} + {fit.strength:g} × {_number(fit.penalty)}"
+    )
     return {
         "objective": _number(fit.objective),
-        "objective-terms": f"= mean {FAMILIES[scenario['family']].loss_label} + λ × {penalty.formula}\n"
-        f"= {_number(fit.loss)} + {fit.strength:g} × {_number(fit.penalty)}",
+        "objective-terms": f"= {method.objective.format(loss=family.loss_label)}" if method.objective else terms,
         "objective-note": note,
     }
 
 
-def _test_error(scenario: Scenario, outcome: Outcome) -> dict[str, str]:
+def _test_error(scenario: Scenario, score: Score) -> dict[str, str]:
     rows = len(data_of(scenario).test)
     return {
-        "test-error": percent(outcome.test_error),
-        "test-error-note": f"{round(outcome.test_error * rows)} of {rows} test rows.\n"
+        "test-error": percent(score.test_error),
+        "test-error-note": f"{round(score.test_error * rows)} of {rows} test rows.\n"
         f"Unadapted: {percent(unadapted_error(scenario))}.",
     }
 
 
-def _bound(scenario: Scenario, outcome: Outcome) -> dict[str, str]:
-    if not outcome.m:
-        return {"bound": "none", "bound-terms": "", "bound-note": "With no adaptation rows nothing can be certified."}
-    maurer, paper = outcome.bounds["maurer"], outcome.bounds["mcallester"]
+def _bound(scenario: Scenario, score: Score) -> dict[str, str]:
+    if not (score.m and score.bounds):
+        why = score.no_bounds or "With no adaptation rows nothing can be certified."
+        return {"bound": "none", "bound-terms": "", "bound-note": why}
+    maurer, paper = score.bounds["maurer"], score.bounds["mcallester"]
     note = f"{1 - DELTA:.0%} limit on the error of the Gibbs classifier: the fit plus weight noise, σ = {SIGMA:g}.\n"
     if dependence := DATASETS[scenario["data"]].dependence:
         note += f"Only indicative here: {dependence}."

@@ -36,7 +36,9 @@ def still_figure(chart: Chart, drawing: Drawing) -> hv.Overlay:
         xlim=axes.x_range,
         ylim=axes.y_range,
         logx=chart.log_x,
-        frame_width=380,
+        xticks=list(axes.x_ticks) or None,
+        yticks=list(axes.y_ticks) or None,
+        frame_width=780 if chart.tiled else 380,
         frame_height=280 if chart.error_axis else 380,
         legend_position="right",
         autohide_toolbar=True,
@@ -63,7 +65,7 @@ def _elements(layer: Layer, columns: Columns, label: str) -> Iterator[hv.Element
             rows = np.flatnonzero(columns["color"] == color)
             part = {name: [values[row] for row in rows] for name, values in columns.items()}
             fixed = {name: part[name][0] for name in ("color", "marker", "width") if name in part}
-            named = "label" in part and (layer.kind == "paths" or layer.name == "adaptation_points")
+            named = "label" in part and (layer.kind == "paths" or layer.name in ("adaptation_points", "tile_points"))
             yield _element(replace(layer, **fixed), part, str(part["label"][0]) if named else "")
 
 
@@ -71,11 +73,15 @@ def _element(layer: Layer, columns: Columns, label: str) -> hv.Element:
     options = glyph_style(layer)
     if layer.kind == "rule":
         return hv.VLine(float(columns["x"][0])).opts(backend="bokeh", **options)
+    if layer.kind == "text":
+        return hv.Labels(columns, ["x", "y"], "text").opts(backend="bokeh", **options)
+    varying = [name for name in ("size", "width") if getattr(layer, name) is None]
     if layer.kind in ("paths", "areas"):
-        shapes = [np.column_stack(shape) for shape in zip(columns["xs"], columns["ys"], strict=True)]
-        element = (hv.Path if layer.kind == "paths" else hv.Polygons)(shapes, label=label)
+        rows = zip(columns["xs"], columns["ys"], *(columns[name] for name in varying), strict=True)
+        shapes = [dict(zip(("x", "y", *varying), row, strict=True)) for row in rows]
+        element = (hv.Path if layer.kind == "paths" else hv.Polygons)(shapes, vdims=varying, label=label)
     else:
-        details = [column for _, column in layer.hover if column not in ("x", "y")]
+        details = [column for _, column in layer.hover if column not in ("x", "y")] + varying
         data = {name: np.asarray(columns[name]) for name in ("x", "y", *details)}
         if layer.kind == "points":
             element = hv.Points(data, ["x", "y"], details, label=label)

@@ -15,7 +15,9 @@ BASE = "#87909c"
 LOSS = "#6b86a8"
 RETRAINED = "#009e73"
 ADAPTATION_ERROR = "#3a9fdb"
-DASHED, DOTTED = (6, 4), (2, 3)
+PINNED = "#e0306a"
+NEW_VECTOR = "#8a55f0"
+DASHED, DOTTED, DASH_DOT = (6, 4), (2, 3), (9, 3, 2, 3)
 
 BOUND_COLORS = {"maurer": "#d55e00", "mcallester": "#e69f00"}
 _CURVE_COLORS = {"l2": "#2f7fd8", "l1": "#d55e00", "kl_norm": "#009e73", "divergence": "#b650a4"}

@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from explorer.core.arrays import Floats
 from explorer.core.scenario import Scenario
 from explorer.families import FAMILIES
 from explorer.penalties import PENALTIES
 from explorer.plots import style
-from explorer.plots.drawing import Axes, Chart, Columns, Drawing, Key, Layer
-from explorer.study.data import data_of
-from explorer.study.settings import CURVES, weight_choices
+from explorer.plots.drawing import Axes, Chart, Drawing, Key, Layer, paths
+from explorer.study.data import weights_of
+from explorer.study.options import CURVES, method_of
 from explorer.study.sweeps import Sweep
-from explorer.study.weight_space import WeightSlice, Window, weight_slice
+from explorer.study.weight_space import WeightSlice, Window, active_curve, coordinates_of, weight_slice
 
 _ACTIVE_WIDTH, _OTHER_WIDTH = 3.5, 1.3
 
@@ -31,10 +30,10 @@ CHART = Chart(
 
 
 def backdrop(scenario: Scenario) -> Drawing:
-    active, family = PENALTIES[scenario["penalty"]].curve, FAMILIES[scenario["family"]]
+    active, family = active_curve(scenario), FAMILIES[scenario["family"]]
     keys = []
     for name, label in CURVES.items():
-        unavailable = family.unavailable(PENALTIES[name])
+        unavailable = family.undrawable(PENALTIES[name])
         keys.append(
             Key(
                 label.removesuffix(" divergence"),
@@ -49,27 +48,29 @@ def backdrop(scenario: Scenario) -> Drawing:
         Key("loss", style.LOSS, width=2.5, layer="loss_contour"),
         Key(_centre_name(scenario), style.BASE, "square", layer="centre"),
         Key("solution", style.INK, "circle", layer="solution"),
-        Key("λ path (projected)", style.INK, dash=style.DOTTED, width=1.5, layer="path"),
     ]
-    count = len(weight_choices(data_of(scenario)))
-    return Drawing(legends={"weights": keys}, texts={"weights-title": f"Weight space: a slice of {count} parameters"})
+    count = len(weights_of(scenario))
+    if "strength" in method_of(scenario).reads:
+        keys.append(Key("λ path (projected)", style.INK, dash=style.DOTTED, width=1.5, layer="path"))
+    title = f"a slice of {count} {family.weights_label}" if count else "a plane through base and path"
+    return Drawing(legends={"weights": keys}, texts={"weights-title": f"Weight space: {title}"})
 
 
 def frame(scenario: Scenario, window: Window) -> Drawing:
     view = weight_slice(scenario, window)
     names = [name for name, lines in view.level_curves.items() for _ in lines]
-    active = PENALTIES[scenario["penalty"]].curve
-    curves = _paths([line for lines in view.level_curves.values() for line in lines]) | {
+    active = active_curve(scenario)
+    curves = paths([line for lines in view.level_curves.values() for line in lines]) | {
         "label": np.array([CURVES[name] for name in names], dtype=str),
         "color": np.array([style.curve_color(name) for name in names], dtype=str),
         "width": np.array([_ACTIVE_WIDTH if name == active else _OTHER_WIDTH for name in names]),
     }
-    labels = {named.weight: named.label for named in weight_choices(data_of(scenario)).values()}
+    labels = {named.weight: named.label for named in coordinates_of(scenario)}
     x_range, y_range = ((float(at - window.radius), float(at + window.radius)) for at in view.centre)
     return Drawing(
         layers={
-            "loss_bands": _paths(view.loss_bands),
-            "loss_contour": _paths(view.loss_contour),
+            "loss_bands": paths(view.loss_bands),
+            "loss_contour": paths(view.loss_contour),
             "level_curves": curves,
             "centre": {"x": view.centre[:1], "y": view.centre[1:]},
             "solution": {"x": view.solution[:1], "y": view.solution[1:]},
@@ -80,27 +81,35 @@ def frame(scenario: Scenario, window: Window) -> Drawing:
 
 
 def path(sweep: Sweep, window: Window) -> Drawing:
-    x, y = np.array([window.place(outcome.fit.model.parameters) for outcome in sweep.outcomes]).T
+    x, y = np.array([window.place(position) for position in sweep.positions]).T
     return Drawing({"path": {"x": x, "y": y}})
 
 
 def _centre_name(scenario: Scenario) -> str:
-    return "zero" if scenario["method"] == "retrained" else "base"
+    forgets = scenario["method"] == "retrained" and active_curve(scenario)
+    return FAMILIES[scenario["family"]].blank if forgets else "base"
 
 
 def _caption(scenario: Scenario, view: WeightSlice) -> str:
+    noun, method = FAMILIES[scenario["family"]].weights_label, method_of(scenario)
     if not view.moved:
         if scenario["method"] == "unadapted":
             why = "the unadapted method keeps it"
+        elif not scenario["m"]:
+            why = "there are no rows to adapt to"
+        elif "means" not in scenario.get("adapt", ["means"]):
+            return "The means are not being adapted, so here the solution is the base and the curves are a point."
         else:
-            why = "no move saves as much loss as it costs" if scenario["m"] else "there are no rows to adapt to"
-        centre = "zero" if scenario["method"] == "retrained" else "the base itself"
-        return f"The solution is {centre}: {why}. The level curves have shrunk to a point."
+            why = "no move saves as much loss as it costs" if method.centred else "this method found nothing to change"
+        centre = _centre_name(scenario) if scenario["m"] else "base"
+        subject = "zero" if centre == "zero" else f"the {centre} itself"
+        return f"The solution is {subject}: {why}. The level curves have shrunk to a point."
     if not view.moved_here:
-        return "These two weights have not moved, though others have, so the level curves are a point in this slice."
-    caption = "At the solution the bold curve touches the loss contour. Other weights stay as fitted"
-    return f"{caption} ({view.moved} moved in all)." if view.moved < view.parameters else f"{caption}."
-
-
-def _paths(lines: list[Floats]) -> Columns:
-    return {"xs": [line[:, 0] for line in lines], "ys": [line[:, 1] for line in lines]}
+        return f"These two {noun} have hardly moved, so the level curves are a point in this slice."
+    if not method.centred:
+        return "This method has no penalty about the base: the curves only show how far it has gone."
+    caption = "At the solution the bold curve touches the loss contour."
+    if not weights_of(scenario):
+        return f"{caption} The plane turns about the horizontal axis to hold each fit."
+    caption += " All else stays as fitted"
+    return f"{caption} ({view.moved} {noun} moved)." if view.moved < view.coordinates else f"{caption}."

@@ -44,13 +44,22 @@ class Solution:
     residual: float
 
 
-def minimise(
-    loss: Any, rows: Rows, penalty: Any, shape: float, strengths: tuple[float, float], start: Solution | None = None
-) -> Solution:
-    """`strengths` are those of the weights and of the biases. `start` may come from other rows or strengths."""
+@dataclass(frozen=True, eq=False)
+class Charge:
+    """The rest: a penalty on the move, and decay × ½‖origin + the weights' move‖²."""
+
+    kernel: Any
+    shape: float
+    strengths: tuple[float, float]  # of the weights and of the biases
+    decay: float
+    origin: Floats
+
+
+def minimise(loss: Any, rows: Rows, charge: Charge, start: Solution | None = None) -> Solution:
+    """`start` may come from other rows or strengths."""
     if start is None and _SATURATED < np.abs(rows.offsets).max() < _HOPELESS:
         # At such scores even a smooth loss is all kinks. A tamer copy of the problem shows where to start.
-        tamer = minimise(loss, replace(rows, offsets=rows.offsets / 10), penalty, shape, strengths)
+        tamer = minimise(loss, replace(rows, offsets=rows.offsets / 10), replace(charge, origin=charge.origin / 10))
         start = replace(tamer, move=10 * tamer.move)
     move = np.zeros((rows.design.shape[1], rows.offsets.shape[1]))
     loss_multipliers, penalty_multipliers = np.zeros(rows.offsets.shape), np.zeros(move.size)
@@ -60,7 +69,9 @@ def minimise(
         loss_multipliers[:shared] = start.loss_multipliers[:shared]
     design, offsets, targets = (np.ascontiguousarray(array) for array in (rows.design, rows.offsets, rows.targets))
     state = move.reshape(-1), loss_multipliers, penalty_multipliers
-    residual = _minimise(loss, design, offsets, targets, rows.weights, penalty, shape, np.array(strengths), *state)
+    origin = charge.origin.flatten() if charge.decay else np.zeros(0)
+    penalty = charge.kernel, charge.shape, np.array(charge.strengths), charge.decay, origin
+    residual = _minimise(loss, design, offsets, targets, rows.weights, *penalty, *state)
     return Solution(move, loss_multipliers, penalty_multipliers, residual)
 
 
@@ -79,7 +90,7 @@ def _leverage(design: Floats, weights: Floats, columns: int) -> Floats:
 
 _SIGNATURE = types.float64(
     *(types.FunctionType(LOSS), MATRIX, MATRIX, MATRIX, VECTOR),
-    *(types.FunctionType(PENALTY), types.float64, VECTOR),
+    *(types.FunctionType(PENALTY), types.float64, VECTOR, types.float64, VECTOR),
     *(VECTOR, MATRIX, VECTOR),
 )
 
@@ -94,6 +105,8 @@ def _minimise(
     penalty: Any,
     shape: float,
     strengths: Floats,
+    decay: float,
+    origin: Floats,
     move: Floats,
     loss_multipliers: Floats,
     penalty_multipliers: Floats,
@@ -105,8 +118,9 @@ def _minimise(
     scores = offsets.reshape(rows * columns)
     stiffness, residual = 1 / max(1.0, math.sqrt(dot(scores, scores) / len(scores)) / 10), math.inf
     cap = _STIFFEST_LOSS * math.sqrt(stiffness)  # large scores round more coarsely
+    multipliers = loss_multipliers, penalty_multipliers
     objective = Objective(
-        design, offsets, targets, weights, cap, shape, strengths, leverage, loss_multipliers, penalty_multipliers
+        design, offsets, targets, weights, cap, shape, strengths, decay, origin, leverage, *multipliers
     )
     penalty_out = (np.zeros((4, size - columns)), np.zeros((4, columns)))
     point = Point(move.copy(), offsets.copy(), offsets.copy(), np.zeros((3, rows, columns)), penalty_out)

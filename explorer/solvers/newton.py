@@ -23,6 +23,8 @@ class Objective(NamedTuple):
     stiffest_loss: float
     shape: float
     strengths: Floats  # of the weights and of the biases
+    decay: float  # adds decay × ½‖origin + the weights' move‖²
+    origin: Floats
     leverage: Floats  # how far a unit of each parameter moves a typical score
     loss_multipliers: Floats
     penalty_multipliers: Floats
@@ -142,6 +144,9 @@ def _evaluate(
             value += strength * part[0]
             slack += strength * part[1]
             slope += strength * dot(out[SLOPE], line.direction[a:b])
+    for k in range(len(objective.origin)):
+        value += objective.decay * (objective.origin[k] + point.move[k] / 2) * point.move[k]  # less a constant
+        slope += objective.decay * (objective.origin[k] + point.move[k]) * line.direction[k]
     return value, slack, slope
 
 
@@ -154,6 +159,9 @@ def _add_penalty(objective: Objective, point: Point, gradient: Floats, diagonal:
         for j in range(out.shape[1]):
             gradient[k] += strength * out[SLOPE, j]
             diagonal[k] = strength * out[CURVATURE, j]
+            if k < len(objective.origin):
+                gradient[k] += objective.decay * (objective.origin[k] + point.move[k])
+                diagonal[k] += objective.decay
             bends[group, k] = math.sqrt(strength) * out[BEND, j]
             steepest = max(steepest, abs(gradient[k]) / objective.leverage[k])
             k += 1

@@ -9,8 +9,9 @@ from sklearn.preprocessing import StandardScaler
 
 from explorer.core.arrays import Floats, Sample, frozen
 from explorer.core.dataset import Source, Target
-from explorer.core.fitting import LinearModel
+from explorer.core.model import Model
 from explorer.core.scenario import Scenario
+from explorer.core.space import NamedWeight
 from explorer.datasets import DATASETS
 from explorer.families import FAMILIES
 
@@ -25,6 +26,11 @@ class ScaledSource:
 
     def scaled(self, sample: Sample) -> Sample:
         return replace(sample, X=frozen(self.scaler.transform(self.imputer.transform(sample.X))))
+
+    def rescaled(self, X: Floats, other: "ScaledSource") -> Floats:
+        """Rows that were scaled on another source."""
+        scale = np.where(np.isfinite(other.scaler.scale_), other.scaler.scale_, 0.0)
+        return self.scaler.transform(X * scale + other.scaler.mean_)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +60,18 @@ def data_of(scenario: Scenario) -> Data:
     return _data(data_settings(scenario, "seed"))
 
 
-def base_of(scenario: Scenario) -> LinearModel:
-    return _base(data_settings(scenario), scenario["family"])
+def base_settings(scenario: Scenario, *also: str) -> Scenario:
+    """The part of a scenario that its base depends on."""
+    options = FAMILIES[scenario["family"]].base_options(scenario, n_features=1)
+    return data_settings(scenario, "family", *(option.key for option in options), *also)
+
+
+def base_of(scenario: Scenario) -> Model:
+    return _base(base_settings(scenario))
+
+
+def weights_of(scenario: Scenario) -> dict[str, NamedWeight]:
+    return _weights(base_settings(scenario))
 
 
 @lru_cache(maxsize=16)
@@ -74,12 +90,18 @@ def _source(settings: Scenario) -> ScaledSource:
 def _data(settings: Scenario) -> Data:
     origin = _source(data_settings(settings))
     target = DATASETS[settings["data"]].target(settings, settings["seed"])
-    thinned = origin.raw.sample[np.random.default_rng(0).permutation(len(origin.raw.sample))[:_MOST_SOURCE_INPUTS]]
+    thinned = origin.raw.sample.thinned(_MOST_SOURCE_INPUTS)
     source, pool, test = (origin.scaled(sample) for sample in (thinned, target.pool, target.test))
     return Data(origin, target, source, thinned.X, pool, test)
 
 
 @lru_cache(maxsize=64)
-def _base(settings: Scenario, family: str) -> LinearModel:
-    origin = _source(settings)
-    return FAMILIES[family].train(origin.scaled(origin.raw.sample), len(origin.raw.classes))
+def _base(settings: Scenario) -> Model:
+    origin = _source(data_settings(settings))
+    return FAMILIES[settings["family"]].train(origin.scaled(origin.raw.sample), len(origin.raw.classes), settings)
+
+
+@lru_cache(maxsize=32)
+def _weights(settings: Scenario) -> dict[str, NamedWeight]:
+    source = _source(data_settings(settings)).raw
+    return FAMILIES[settings["family"]].weights(list(source.features), source.classes, settings)

@@ -1,17 +1,16 @@
-"""The plane of feature space that is drawn, and a model's regions on it."""
+"""The plane of feature space that is drawn."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from explorer.core.arrays import Floats, Ints
-from explorer.core.fitting import Family, LinearModel
+from explorer.core.arrays import Floats
 from explorer.core.scenario import Scenario
-from explorer.numerics.regions import boundaries, winners
+from explorer.models.linear import LinearModel
 from explorer.study.data import Data, data_of, data_settings
 
-_PIXELS = 96
+PIXELS = 84
 _COMPONENTS = ("pc1", "pc2", "pc3")
 
 
@@ -30,15 +29,19 @@ class Screen:
     def place(self, X: Floats) -> Floats:
         return X @ self.readers + self.offsets
 
-    def boundaries(self, model: LinearModel) -> Floats:
-        return self.low + boundaries(self._affine_scores(model)) * (self.high - self.low)
+    @cached_property
+    def nodes(self) -> Floats:
+        """Across, and up."""
+        return np.linspace(self.low, self.high, PIXELS).T
 
-    def regions(self, model: LinearModel, family: Family) -> tuple[Ints, Floats]:
-        """The predicted class at each pixel, and the confidence in it."""
-        best, lead = winners(self._affine_scores(model), _PIXELS)
-        return best, family.confidence(lead)
+    @cached_property
+    def grid(self) -> Floats:
+        """The scaled features at each node, a row of nodes at a time."""
+        shares = np.stack(np.meshgrid(*[np.linspace(0, 1, PIXELS)] * 2), axis=-1).reshape(-1, 2)
+        return np.asfortranarray(self.corners[0] + shares @ (self.corners[1:] - self.corners[0]))
 
-    def _affine_scores(self, model: LinearModel) -> Floats:
+    def affine_scores(self, model: LinearModel) -> Floats:
+        """As `numerics.regions` takes them."""
         scores = model.scores(self.corners)
         scores[1:] -= scores[0]
         return scores
@@ -63,6 +66,8 @@ def _screen(scenario: Scenario) -> Screen:
     columns = [_reader(data, axis) for axis in axes]
     readers, offsets = np.column_stack([column[0] for column in columns]), np.array([column[1] for column in columns])
     placed = np.vstack([data.source.X, data.pool.X, data.test.X]) @ readers + offsets
+    if data.raw_target.extent is not None and len(data.features) == 2:
+        placed = np.vstack([placed, data.raw_target.extent[:, [data.features.index(axis) for axis in axes]]])
     span = np.ptp(placed, axis=0)
     padding = np.where(span > 1e-9, 0.05 * span, 1.0)
     low, high = placed.min(axis=0) - padding, placed.max(axis=0) + padding

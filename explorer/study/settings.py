@@ -1,39 +1,19 @@
-"""Every option of the Adapt page, and the way from unchecked values to a `Scenario`."""
+"""The way from unchecked values to a `Scenario`."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from explorer.core.errors import InputError
-from explorer.core.fitting import Weight
-from explorer.core.options import Choice, Number, Option, Subset, Switch
+from explorer.core.options import Option
 from explorer.core.scenario import Scenario
-from explorer.datasets import DATASETS
-from explorer.estimators.adaptation import METHODS
-from explorer.families import FAMILIES
-from explorer.penalties import PENALTIES
-from explorer.study.data import Data, data_of
-from explorer.study.data_space import axis_choices
+from explorer.study import options as page
+from explorer.study.data import data_of
+from explorer.study.options import SLIDERS
+from explorer.study.outcome import fit_settings
 
-STRENGTH = Number(key="strength", label="strength λ", default=5.0, low=1e-4, high=100.0, log=True)
-# The opening seed is one whose vowel errors are close to the mean over seeds.
-SEED = Number(key="seed", label="Seed", default=4, low=0, high=999_999, help="Picks the target rows and their order.")
-SLIDERS = ("strength", "m")
-CURVES = {name: penalty.label for name, penalty in PENALTIES.items() if penalty.curve == name} | {"l2": "ℓ2"}
-_DATA = Choice(
-    key="data",
-    label="Data set",
-    default=next(iter(DATASETS)),
-    choices={name: dataset.label for name, dataset in DATASETS.items()},
-    headings={name: dataset.kind for name, dataset in DATASETS.items()},
-)
-_KEEPS_THE_BASE = "The unadapted method keeps the base as it is."
-
-
-class NamedWeight(NamedTuple):
-    weight: Weight
-    label: str
+_WORTH_A_NOTICE = ("method", "penalty", "pin")  # when another change takes them away
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +47,7 @@ def from_url(values: Mapping[str, Any]) -> Settings:
     notices = []
 
     def fall_back(option: Option | None, value: Any, problem: InputError) -> Any:
-        notices.append(f"{problem} " + (f"Using {option.text(option.default)}." if option else "It was ignored."))
+        notices.append(f"{problem} {_instead(option)}")
         return option.default if option else None
 
     return replace(_resolve(values, fall_back), notices=tuple(notices))
@@ -86,8 +66,8 @@ def changed(before: Mapping[str, Any], changes: Mapping[str, Any]) -> Settings:
             return None
         if option.key in changes and option.key not in SLIDERS:
             raise problem
-        if option.key == "penalty":
-            notices.append(f"{problem} Using {option.default}.")
+        if option.key in _WORTH_A_NOTICE:
+            notices.append(f"{problem} {_instead(option)}")
         return option.nearest(old.scenario[option.key])
 
     return replace(_resolve(values | dict(changes), give_way), notices=tuple(notices))
@@ -102,81 +82,52 @@ def _resolve(given: Mapping[str, Any], on_problem: Callable[[Option | None, Any,
             values[option.key] = option.parse(given[option.key]) if option.key in given else option.default
         except InputError as problem:
             values[option.key] = on_problem(option, given[option.key], problem)
+    where = f"the data set {values['data']} and the family {values['family']}"
     for key in sorted(given.keys() - options.keys()):
-        on_problem(None, given[key], InputError(f"There is no setting {key!r} for the data set {values['data']}."))
+        on_problem(None, given[key], InputError(f"There is no setting {key!r} for {where}."))
     return Settings(Scenario(values), options, sections)
 
 
-def _options(values: dict[str, Any]) -> Iterator[tuple[str, Option]]:
-    """Each option with its section. The caller adds each value to `values` before the next option is made."""
-    yield "hidden", Choice(key="page", label="Page", default="adapt", choices={"adapt": "Adapt"})
-    yield (
-        "hidden",
-        Choice(key="theme", label="Theme", default="auto", choices={k: k for k in ("auto", "light", "dark")}),
-    )
-    yield "data", _DATA
-    for option in DATASETS[values["data"]].options:
-        yield "data", option
-    yield "more", SEED
-    data = data_of(Scenario(values))
-    yield from _model_options(values)
-    yield "sliders", replace(STRENGTH, disabled=_KEEPS_THE_BASE if values["method"] == "unadapted" else "")
-    yield "sliders", Number(key="m", label="adaptation size m", default=min(10, len(data.pool)),
-                            low=0, high=len(data.pool))  # fmt: skip
-    yield from _view_options(values, data)
+def _instead(option: Option | None) -> str:
+    return f"Using {option.text(option.default)}." if option and option.default != "" else "It was ignored."
 
 
-def _model_options(values: dict[str, Any]) -> Iterator[tuple[str, Option]]:
-    families = {name: family.label for name, family in FAMILIES.items()}
-    yield "model", Choice(key="family", label="Classifier", default=next(iter(families)), choices=families)
-    yield "model", Choice(
-        key="method", label="Method", default="regularized", choices=METHODS,
-        help="Regularised pulls the weights toward the base, retrained toward zero. Unadapted keeps the base.",
-    )  # fmt: skip
-    idle = _KEEPS_THE_BASE if values["method"] == "unadapted" else ""
-    reasons = {name: FAMILIES[values["family"]].unavailable(penalty) for name, penalty in PENALTIES.items()}
-    yield "model", Choice(
-        key="penalty", label="Penalty", default="squared_l2", disabled=idle,
-        choices={name: penalty.label for name, penalty in PENALTIES.items()},
-        unavailable={name: reason for name, reason in reasons.items() if reason},
-        help="What a move away from the base costs.",
-    )  # fmt: skip
-    for name, penalty in PENALTIES.items():
-        if penalty.option:
-            yield "model" if name == values["penalty"] else "more", penalty.option
-    if not idle and PENALTIES[values["penalty"]].adds_divergence:
-        idle = "The KL divergence already covers the biases."
-    yield "more", Number(
-        key="bias_weight", label="Bias weight", default=1.0, low=0, high=2, step=0.05, disabled=idle,
-        help="The biases are penalised at this multiple of λ. 0 leaves them free.",
-    )  # fmt: skip
+def _options(values: Mapping[str, Any]) -> Iterator[page.Placed]:
+    yield from page.options(values)
+    yield "hidden", _Pin(key="pin", label="Pinned boundary", default="", beside=Scenario(values))
 
 
-def _view_options(values: dict[str, Any], data: Data) -> Iterator[tuple[str, Option]]:
-    yield "legend", Switch(key="test_points", label="test points", default=False)
-    yield "legend", Subset(key="curves", label="Level curves", default=tuple(CURVES), choices=CURVES)
-    axes, taken = axis_choices(data), "The horizontal axis already shows it."
-    yield "view", Choice(key="x_axis", label="Data, across", default=next(iter(axes)), choices=axes)
-    yield "view", Choice(
-        key="y_axis", label="Data, up", default=next(axis for axis in axes if axis != values["x_axis"]), choices=axes,
-        unavailable={values["x_axis"]: taken},
-    )  # fmt: skip
-    weights = {"auto": "moves most"} | {key: named.label for key, named in weight_choices(data).items()}
-    yield "view", Choice(key="x_weight", label="Weight, across", default="auto", choices=weights)
-    yield "view", Choice(
-        key="y_weight", label="Weight, up", default="auto", choices=weights,
-        unavailable={} if values["x_weight"] == "auto" else {values["x_weight"]: taken},
-    )  # fmt: skip
+@dataclass(frozen=True, kw_only=True)
+class _Pin(Option):
+    """The settings of another fit, as `key:value;key:value`. It is refitted from them, so a link keeps it."""
+
+    beside: Scenario
+
+    def parse(self, value: Any) -> str:
+        if value == "":
+            return ""
+        pin = _unpinned(str(value))
+        if (
+            pin.scenario["data"] != self.beside["data"]
+            or data_of(pin.scenario).features != data_of(self.beside).features
+        ):
+            raise InputError("The pinned boundary belongs to other data or features, so it cannot be drawn here.")
+        return pin_of(pin)
+
+
+def pin_of(settings: Settings) -> str:
+    keys = fit_settings(settings.scenario)
+    return ";".join(f"{key}:{text}" for key, text in settings.query.items() if key in keys)
+
+
+def pinned(scenario: Scenario) -> Scenario | None:
+    return _unpinned(scenario["pin"]).scenario if scenario["pin"] else None
 
 
 @lru_cache(maxsize=32)
-def weight_choices(data: Data) -> dict[str, NamedWeight]:
-    """Every parameter by its URL value: `F1:had`, or just `F1` when two classes share a column."""
-    owners = data.classes if len(data.classes) > 2 else ("",)
-    choices = {}
-    for row, feature in enumerate([*data.features, "bias"]):
-        what = "bias" if row == len(data.features) else f"weight on {feature}"
-        for column, owner in enumerate(owners):
-            key, label = (f"{feature}:{owner}", f"{what} for “{owner}”") if owner else (feature, what)
-            choices[key] = NamedWeight((row, column), label)
-    return choices
+def _unpinned(text: str) -> Settings:
+    pairs = (pair.partition(":") for pair in text.split(";"))
+    try:
+        return from_python({key: value for key, _, value in pairs if key != "pin"})
+    except InputError as problem:
+        raise InputError(f"pin must be settings written as key:value;key:value. {problem}") from None

@@ -1,80 +1,78 @@
 """Errors and bounds along each slider."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from explorer.core.arrays import Floats
+from explorer.core.progress import counted
 from explorer.core.scenario import Scenario
 from explorer.families import FAMILIES
-from explorer.study.data import data_of, data_settings
-from explorer.study.outcome import Outcome, adaptation_of, fit_settings, judge, unadapted_error
-from explorer.study.settings import STRENGTH
+from explorer.study.data import base_settings, data_of
+from explorer.study.options import STRENGTH
+from explorer.study.outcome import Score, adaptation_of, fit_settings, judge, unadapted_error
 
-_MANY_PARAMETERS = 100  # larger models get coarser curves
-_EVERY_SIZE_UP_TO = 64
-
-
-class AbandonedError(Exception):
-    """The sweep was no longer wanted."""
+_MANY_PARAMETERS = 100  # features × classes; larger models get coarser curves
+_EVERY_SIZE_UP_TO, _FEW_SIZES = 64, 20
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
     values: Floats  # of the slider, rising
-    outcomes: list[Outcome]
+    scores: list[Score]
     retrained: Floats  # test errors
     unadapted: float
+    positions: list[Floats]  # in weight space, along the strength only
 
 
-def sweep(scenario: Scenario, slider: str, wanted: Callable[[], bool] = lambda: True) -> Sweep:
-    """`slider` is "strength" or "m". `wanted` is asked between fits, and may abandon the sweep."""
-    settings = fit_settings(scenario).replace(**{slider: 0})
-    slot = _slot(settings, slider)
-    if not slot:
-        points = []
-        for point in _along_strength(settings) if slider == "strength" else _along_size(settings):
-            if not wanted():
-                raise AbandonedError
-            points.append(point)
-        values, outcomes, retrained = zip(*sorted(points, key=lambda point: point[0]), strict=True)
-        slot[:] = [Sweep(np.array(values, dtype=float), list(outcomes), np.array(retrained), unadapted_error(scenario))]
-    return slot[0]
+def sweep(scenario: Scenario, slider: str) -> Sweep:
+    """`slider` is "strength" or "m"."""
+    return (_along_strength if slider == "strength" else _along_size)(fit_settings(scenario).replace(**{slider: 0}))
 
 
-@lru_cache(maxsize=128)
-def _slot(settings: Scenario, slider: str) -> list[Sweep]:
-    """A place in the cache, which stays empty if the sweep is abandoned."""
-    return []
+def _coarse(scenario: Scenario) -> bool:
+    data = data_of(scenario)
+    columns = len(data.classes) if len(data.classes) > 2 else 1
+    return len(data.features) * columns > _MANY_PARAMETERS or not FAMILIES[scenario["family"]].convex
 
 
-def _along_strength(scenario: Scenario) -> Iterator[tuple[float, Outcome, float]]:
-    adaptation = adaptation_of(scenario)
-    stride = 3 if adaptation.base.parameters.size > _MANY_PARAMETERS else 1
-    retrained = retrained_error(scenario, scenario["m"])
-    for fit in adaptation.path(STRENGTH.stops()[::-stride]):
-        yield fit.strength, judge(scenario, adaptation, replace(fit, warm_start=None)), retrained
+@lru_cache(maxsize=64)
+def _along_strength(scenario: Scenario) -> Sweep:
+    adaptation, strengths = adaptation_of(scenario), STRENGTH.stops()[:: -3 if _coarse(scenario) else -1]
+    space = adaptation.family.space(adaptation.problem)
+    fits = list(adaptation.path(counted("Tracing the curve over λ", strengths)))[::-1]
+    scores = [judge(scenario, adaptation, fit) for fit in fits]
+    retrained = np.full(len(fits), retrained_error(scenario, scenario["m"]))
+    positions = [space.position(fit.model) for fit in fits]
+    return Sweep(np.array(strengths[::-1]), scores, retrained, unadapted_error(scenario), positions)
 
 
-def _along_size(scenario: Scenario) -> Iterator[tuple[float, Outcome, float]]:
-    pool, adaptation, fit = data_of(scenario).pool, adaptation_of(scenario), None
-    count = 20 if adaptation.base.parameters.size > _MANY_PARAMETERS else _EVERY_SIZE_UP_TO
+@lru_cache(maxsize=64)
+def _along_size(scenario: Scenario) -> Sweep:
+    pool, count = len(data_of(scenario).pool), _FEW_SIZES if _coarse(scenario) else _EVERY_SIZE_UP_TO
     # Errors change fastest at small m, so the sizes are spaced by squares where they cannot all be had.
-    sizes = np.arange(len(pool) + 1) if len(pool) <= count else len(pool) * np.linspace(0, 1, count) ** 2
-    for m in np.unique(np.round(sizes).astype(int)).tolist():
+    spaced = np.arange(pool + 1) if pool <= count else pool * np.linspace(0, 1, count) ** 2
+    sizes = np.unique(np.round(spaced))
+    scores, retrained = zip(*_at_sizes(scenario, sizes.astype(int).tolist()), strict=True)
+    return Sweep(sizes.astype(float), list(scores), np.array(retrained), unadapted_error(scenario), [])
+
+
+def _at_sizes(scenario: Scenario, sizes: list[int]) -> Iterator[tuple[Score, float]]:
+    pool, adaptation, fit = data_of(scenario).pool, adaptation_of(scenario), None
+    for m in counted("Tracing the curve over m", sizes):
         adaptation = adaptation.on(pool[:m])
         fit = adaptation.fit(scenario["strength"], fit)
-        yield m, judge(scenario, adaptation, replace(fit, warm_start=None)), retrained_error(scenario, m)
+        yield judge(scenario, adaptation, fit), retrained_error(scenario, m)
 
 
 def retrained_error(scenario: Scenario, m: int) -> float:
     """The test error of a model trained as the base was, on the first m target rows alone."""
-    return _retrained_error(data_settings(scenario, "seed", "family"), m)
+    return _retrained_error(base_settings(scenario, "seed"), m) if m else np.nan
 
 
 @lru_cache(maxsize=4096)
 def _retrained_error(scenario: Scenario, m: int) -> float:
     data = data_of(scenario)
-    return FAMILIES[scenario["family"]].train(data.pool[:m], len(data.classes)).error(data.test) if m else np.nan
+    return FAMILIES[scenario["family"]].train(data.pool[:m], len(data.classes), scenario).error(data.test)

@@ -1,36 +1,39 @@
-"""The loss and the penalties on a slice of weight space through the solution."""
+"""The loss and the penalties on a plane of weight space through the solution."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from explorer.core.arrays import Floats
-from explorer.core.fitting import LinearModel, Plane, Weight
 from explorer.core.penalty import Penalty
 from explorer.core.scenario import Scenario
-from explorer.estimators.adaptation import Adaptation
-from explorer.families.logistic import divergence_on_plane
+from explorer.core.space import NamedWeight, Plane, Weight
+from explorer.families import FAMILIES
 from explorer.numerics.contours import Grid
 from explorer.penalties import PENALTIES
-from explorer.study.data import data_of
-from explorer.study.outcome import adaptation_of, outcome_of
-from explorer.study.settings import STRENGTH, weight_choices
+from explorer.study.data import data_of, weights_of
+from explorer.study.options import STRENGTH, method_of
+from explorer.study.outcome import adaptation_of, fit_of
 
 OVERSCAN = 1.8  # the grid reaches this far beyond the window, which is square while the plot need not be
 _NODES = 65
 _STILL = 1e-7  # a smaller move is the solver's rounding
+_SPAN_AXES = (
+    NamedWeight((0, 0), "move along the loss’s steepest descent", 0),
+    NamedWeight((1, 0), "move at right angles to it", 0),
+)
 
 
 @dataclass(frozen=True)
 class Window:
-    """Which two weights are shown, and how far to each side of the centre."""
+    """Which two coordinates are shown, and how far to each side of the centre."""
 
     x_weight: Weight
     y_weight: Weight
     radius: float
 
-    def place(self, parameters: Floats) -> Floats:
-        return np.array([parameters[self.x_weight], parameters[self.y_weight]])
+    def place(self, position: Floats) -> Floats:
+        return np.array([position[self.x_weight], position[self.y_weight]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,16 +43,21 @@ class WeightSlice:
     loss_bands: list[Floats]  # nested polygons, inside each of which the loss is below a level
     loss_contour: list[Floats]  # through the solution
     level_curves: dict[str, list[Floats]]  # through the solution, by curve
-    moved: int  # parameters that differ from the centre
+    moved: int  # coordinates that differ from the centre
     moved_here: bool
-    parameters: int
+    coordinates: int
+
+
+def coordinates_of(scenario: Scenario) -> tuple[NamedWeight, ...]:
+    return tuple(weights_of(scenario).values()) or _SPAN_AXES
 
 
 def windows(scenario: Scenario) -> tuple[Window, Window]:
     """One for now, close enough to see the curves touch, and one to hold still in while a slider is dragged."""
-    centre = adaptation_of(scenario).centre.parameters
-    ends = scenario.replace(strength=STRENGTH.low), scenario.replace(m=len(data_of(scenario).pool))
-    moves = [outcome_of(setting).fit.model.parameters - centre for setting in (scenario, *ends)]
+    weakest, fullest = scenario.replace(strength=STRENGTH.low), scenario.replace(m=len(data_of(scenario).pool))
+    # Slow families make do with one far corner, which neither slider changes.
+    ends = (weakest, fullest) if FAMILIES[scenario["family"]].convex else (weakest.replace(m=fullest["m"]),)
+    moves = [_move(setting) for setting in (scenario, *ends)]
     x, y = _shown_weights(scenario, moves)
     now, *others = (float(np.hypot(move[x], move[y])) for move in moves)
     wide = 1.2 * max(now, *others)
@@ -58,24 +66,33 @@ def windows(scenario: Scenario) -> tuple[Window, Window]:
     return Window(x, y, close), Window(x, y, wide)
 
 
+def _move(scenario: Scenario) -> Floats:
+    adaptation = adaptation_of(scenario)
+    space = adaptation.family.space(adaptation.problem)
+    return space.position(fit_of(scenario).model) - space.centre
+
+
 def _rounded_up(radius: float) -> float:
     """Neighbouring settings then share a window."""
     return float(2 ** (np.ceil(2 * np.log2(radius)) / 2))
 
 
 def _shown_weights(scenario: Scenario, moves: list[Floats]) -> tuple[Weight, Weight]:
-    """The user's choices, or else the weights that have moved most, or else the ones that will."""
-    choices = weight_choices(data_of(scenario))
-    x, y = (choices[scenario[key]].weight if scenario[key] in choices else None for key in ("x_weight", "y_weight"))
-    order = np.lexsort([-np.abs(move[:-1]).round(7).ravel() for move in reversed(moves)])
-    ranked = [divmod(int(index), moves[0].shape[1]) for index in order[:3]]
-    free = sorted([weight for weight in ranked if weight not in (x, y)][: (x, y).count(None)])
-    return x or free.pop(0), y or free.pop(0)
+    """The user's choices, or else the coordinates that have moved most, or else the ones that will."""
+    x, y = (weights_of(scenario).get(scenario[key]) for key in ("x_weight", "y_weight"))
+    free = [named for named in coordinates_of(scenario) if named.group is not None and named not in (x, y)]
+    rows, columns = np.array([named.weight for named in free], dtype=np.intp).reshape(-1, 2).T
+    ranked = [free[i] for i in np.lexsort([-np.abs(move[rows, columns]).round(7) for move in reversed(moves)])]
+    group = (x or y or ranked[0]).group
+    picks = sorted([named for named in ranked if group in (None, named.group)][: (x, y).count(None)])
+    return (x or picks.pop(0)).weight, (y or picks.pop(0)).weight
 
 
 def weight_slice(scenario: Scenario, window: Window) -> WeightSlice:
-    adaptation, model = adaptation_of(scenario), outcome_of(scenario).fit.model
-    centre, solution = window.place(adaptation.centre.parameters), window.place(model.parameters)
+    adaptation, model = adaptation_of(scenario), fit_of(scenario).model
+    space = adaptation.family.space(adaptation.problem)
+    position = space.position(model)
+    centre, solution = window.place(space.centre), window.place(position)
     distance = float(np.hypot(*(solution - centre)))
     plane = _plane(window, centre, solution, distance)
     grid = Grid(plane.x, plane.y)
@@ -87,35 +104,26 @@ def weight_slice(scenario: Scenario, window: Window) -> WeightSlice:
 
     bands, contour, curves = [], [], {}
     if len(adaptation.sample):
-        loss = adaptation.family.loss_on_plane(model, adaptation.sample, plane)
+        loss = space.loss(model, plane)
         bands, contour = grid.bands(loss, loss[at_solution]), through_solution(loss)
     if distance > _STILL:
-        for name, penalty in shown_penalties(scenario, adaptation).items():
-            curves[name] = through_solution(penalty_on_plane(adaptation, penalty, model, plane))
-    moved = np.count_nonzero(np.abs(model.parameters - adaptation.centre.parameters) > 0)
-    return WeightSlice(centre, solution, bands, contour, curves, int(moved), distance > _STILL, model.parameters.size)
+        for name, penalty in _shown_penalties(scenario).items():
+            curves[name] = through_solution(space.penalty(model, plane, penalty, name == active_curve(scenario)))
+    moved = int(np.count_nonzero(position != space.centre))
+    return WeightSlice(centre, solution, bands, contour, curves, moved, distance > _STILL, position.size)
 
 
-def shown_penalties(scenario: Scenario, adaptation: Adaptation) -> dict[str, Penalty]:
+def active_curve(scenario: Scenario) -> str:
+    """The curve of the penalty being minimised, if the method has one about the centre."""
+    return PENALTIES[scenario["penalty"]].curve if method_of(scenario).centred else ""
+
+
+def _shown_penalties(scenario: Scenario) -> dict[str, Penalty]:
     """By curve. The active penalty is always shown, and comes last so that it is drawn on top."""
-    others = [name for name in scenario["curves"] if name != adaptation.penalty.curve]
-    usable = [PENALTIES[name].shaped(scenario) for name in others if not adaptation.family.unavailable(PENALTIES[name])]
-    return {penalty.curve: penalty for penalty in (*usable, adaptation.penalty)}
-
-
-def penalty_on_plane(adaptation: Adaptation, penalty: Penalty, model: LinearModel, plane: Plane) -> Floats:
-    """The whole penalty, biases included, with every other parameter at its fitted value."""
-    centre = adaptation.centre.parameters
-    fixed = penalty.term(model.parameters - centre, penalty.shape)
-    fixed[plane.x_weight] = fixed[plane.y_weight] = 0
-    sums = [fixed[:-1].sum(), fixed[-1].sum()]
-    for weight, values in ((plane.x_weight, plane.x[None, :]), (plane.y_weight, plane.y[:, None])):
-        group = int(weight[0] == model.n_features)
-        sums[group] = sums[group] + penalty.term(values - centre[weight], penalty.shape)
-    total = sums[0] ** penalty.power + adaptation.bias_weight * sums[1] ** penalty.power
-    if penalty.adds_divergence and adaptation.source_inputs is not None:
-        total = total + divergence_on_plane(adaptation.centre, model, adaptation.source_inputs, plane)
-    return total
+    family, active = FAMILIES[scenario["family"]], active_curve(scenario)
+    names = [name for name in scenario["curves"] if name != active and not family.undrawable(PENALTIES[name])]
+    penalties = (PENALTIES[name].shaped(scenario) for name in names + [scenario["penalty"]] * bool(active))
+    return {penalty.curve: penalty for penalty in penalties}
 
 
 def _plane(window: Window, centre: Floats, solution: Floats, distance: float) -> Plane:

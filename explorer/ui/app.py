@@ -72,12 +72,15 @@ class ExplorerPage(JSComponent):
             _SOLVERS.submit(self._answer, request, _running_loop())
 
     def _answer(self, request: Message, loop: asyncio.AbstractEventLoop | None) -> None:
-        reply = self._conversation.answer(request, lambda: self._newest[request["view"]] == request["id"])
+        def send(message: bytes) -> None:
+            if loop is None:
+                self._send(message)
+            else:  # a notebook's messages come in pieces, which two threads would interleave
+                loop.call_soon_threadsafe(self._send, message)
+
+        reply = self._conversation.answer(request, lambda: self._newest[request["view"]] == request["id"], send)
         self._working.discard(request["id"])
-        if loop is None:
-            self._send(reply)
-        else:  # a notebook's messages come in pieces, which two threads would interleave
-            loop.call_soon_threadsafe(self._send, reply)
+        send(reply)
 
     def _send(self, reply: bytes) -> None:
         # With no current document, Panel takes the document's lock before writing, and copes with a closed tab.

@@ -6,22 +6,28 @@ does no harm. There are three kinds:
 scene   a setting changed, or a slider was let go: the checked settings, the controls and a frame
 frame   a slider is being dragged: one fit
 curves  one slider's error curves
+
+Slow work sends notes on its progress before its answer, and stops once it is no longer wanted.
 """
 
 import logging
+import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from explorer.core.errors import InputError, checked_number, look_up
+from explorer.core.progress import AbandonedError, watched
 from explorer.core.scenario import Scenario
 from explorer.plots import adapt_page
-from explorer.study.data import data_of
+from explorer.study.options import SEED, SLIDERS
 from explorer.study.outcome import chosen_strength
-from explorer.study.settings import SEED, SLIDERS, Settings, changed, from_python, weight_choices
-from explorer.study.sweeps import AbandonedError
-from explorer.study.weight_space import Window, windows
-from explorer.ui.form import describe
+from explorer.study.settings import Settings, changed, from_python, pin_of
+from explorer.study.weight_space import Window, coordinates_of, windows
+from explorer.ui.controls import describe
 from explorer.ui.wire import pack
+
+_SECONDS_BETWEEN_NOTES = 0.2
 
 Message = dict[str, Any]
 
@@ -33,10 +39,22 @@ class Conversation:
         self.settings = opening
         self._home = home  # what Reset goes back to
 
-    def answer(self, request: Message, wanted: Callable[[], bool] = lambda: True) -> bytes:
-        address = {"id": request.get("id")}
+    def answer(
+        self, request: Message, wanted: Callable[[], bool] = lambda: True, tell: Callable[[bytes], None] | None = None
+    ) -> bytes:
+        address, told = {"id": request.get("id")}, time.monotonic()
+
+        def hear(note: str) -> None:
+            nonlocal told
+            if not wanted():
+                raise AbandonedError
+            if tell and time.monotonic() - told >= _SECONDS_BETWEEN_NOTES:
+                told = time.monotonic()
+                tell(pack(address | {"progress": note}))
+
         try:
-            return pack(address | self._answer(request, wanted))
+            with watched(hear):
+                return pack(address | self._answer(request, wanted))
         except AbandonedError:
             return pack(address | {"abandoned": True})
         except InputError as error:
@@ -47,31 +65,17 @@ class Conversation:
 
     def _answer(self, request: Message, wanted: Callable[[], bool]) -> Message:
         if request["kind"] == "scene":
-            return self._scene(request)
+            settings = self._requested(request)
+            reply = _scene(settings, request.get("stage"))
+            if wanted():
+                self.settings = settings
+            return reply
         scenario = from_python(request["query"]).scenario
         window = _window(request["window"], scenario)
         if request["kind"] == "frame":
             return {"drawing": adapt_page.frame(scenario, window)}
         slider = look_up("slider", request["slider"], {name: name for name in SLIDERS})
-        return {"drawing": adapt_page.curves(scenario, slider, window, wanted)}
-
-    def _scene(self, request: Message) -> Message:
-        settings = self._requested(request)
-        scenario = settings.scenario
-        at_rest, dragging = windows(scenario)
-        stage = repr([item for item in settings.query.items() if item[0] not in SLIDERS])
-        reply = {
-            "stage": stage,
-            "query": settings.query,
-            "values": dict(scenario),
-            "notices": settings.notices,
-            "window": dragging,
-            "drawing": adapt_page.frame(scenario, at_rest),
-        }
-        if stage != request.get("stage"):
-            reply |= {"controls": describe(settings), "backdrop": adapt_page.backdrop(scenario)}
-        self.settings = settings
-        return reply
+        return {"drawing": adapt_page.curves(scenario, slider, window)}
 
     def _requested(self, request: Message) -> Settings:
         if request.get("query") is None:
@@ -82,12 +86,35 @@ class Conversation:
             return changed(self._home.query, {"theme": scenario["theme"]})
         if action == "resample":
             return changed(settings.query, {"seed": (scenario["seed"] + 1) % (SEED.high + 1)})
+        if action == "pin":
+            return changed(settings.query, {"pin": "" if scenario["pin"] else pin_of(settings)})
+        if action == "choose" and scenario["m"] < 2:
+            return replace(
+                settings, notices=("Choosing λ takes at least two adaptation rows: one to fit, one to test.",)
+            )
         if action == "choose":
             return changed(settings.query, {"strength": chosen_strength(scenario)})
         return settings
 
 
+def _scene(settings: Settings, known_stage: str | None) -> Message:
+    scenario = settings.scenario
+    at_rest, dragging = windows(scenario)
+    stage = repr([item for item in settings.query.items() if item[0] not in SLIDERS])
+    reply = {
+        "stage": stage,
+        "query": settings.query,
+        "values": dict(scenario),
+        "notices": settings.notices,
+        "window": dragging,
+        "drawing": adapt_page.frame(scenario, at_rest),
+    }
+    if stage != known_stage:
+        reply |= {"controls": describe(settings), "backdrop": adapt_page.backdrop(scenario)}
+    return reply
+
+
 def _window(sent: Message, scenario: Scenario) -> Window:
-    known = [named.weight for named in weight_choices(data_of(scenario)).values()]
+    known = [named.weight for named in coordinates_of(scenario)]
     x, y = (known[known.index(tuple(sent[axis]))] for axis in ("x_weight", "y_weight"))
     return Window(x, y, checked_number("radius", sent["radius"]))

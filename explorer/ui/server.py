@@ -29,7 +29,7 @@ def start_server(address: str, port: int) -> Any:
 def prepare_process() -> None:
     """Get a process that only serves this app ready for it. `explore` alone leaves its host process as it is."""
     for family in FAMILIES:  # compile now what would otherwise be compiled in the middle of a drag
-        scenario = from_python({"family": family}).scenario
+        scenario = from_python({"family": family, "strength": 0.01}).scenario
         adapt_page.frame(scenario, windows(scenario)[0])
     threadpool_limits(1)  # the matrices are small, and idle BLAS threads spin on cores that the browser needs
     # Panel collects garbage whenever a visitor leaves. Walking the libraries' objects would stall everyone else.

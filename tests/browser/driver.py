@@ -80,11 +80,18 @@ class App:
 
     def readouts(self):
         """The number that each readout begins with."""
-        names = ("objective", "test-error", "bound")
-        return {name: float(re.match(r"[\d.e+-]+", self._readout(name))[0]) for name in names}
+        found = {name: re.match(r"[\d.e+-]+", self._readout(name)) for name in ("objective", "test-error", "bound")}
+        return {name: match and float(match[0]) for name, match in found.items()}
 
     def _readout(self, name):
         return self.root.locator(f'[data-readout="{name}"]').inner_text()
+
+    def overflowing(self):
+        """The start of the text in each box that is too small for it."""
+        return self.root.evaluate("""(root) => [document.documentElement, ...root.querySelectorAll(
+            "main, aside, header, figcaption, .readouts section, .heading")]
+            .filter((it) => it.scrollHeight > it.clientHeight + 1 || it.scrollWidth > it.clientWidth + 1)
+            .map((it) => it.textContent.slice(0, 60))""")
 
     def column(self, layer, name):
         """What the browser is drawing, on a page with one app."""

@@ -7,7 +7,6 @@ import pytest
 from playwright.sync_api import expect
 
 import explorer
-from explorer.datasets import DATASETS
 from tests.browser.expected import library_readouts
 
 CHARTS = ("data", "weights", "strength", "m")
@@ -144,18 +143,3 @@ def test_hovering_over_a_digit_shows_its_image(visit, address):
     app.page.mouse.move(x, y, steps=3)
     expect(app.page.get_by_alt_text("the row as an image")).to_be_visible()
     expect(app.page.get_by_text("predicted")).to_be_visible()
-
-
-def test_every_data_set_opens_and_fits_a_projector(visit, address):
-    app = visit().open(f"{address}?strength=0.1")
-    overflowing = """(root) => [document.documentElement, ...root.querySelectorAll(
-        "main, aside, header, figcaption, .readouts section, .heading")]
-        .filter((it) => it.scrollHeight > it.clientHeight + 1 || it.scrollWidth > it.clientWidth + 1)
-        .map((it) => it.textContent.slice(0, 60))"""
-    for name in DATASETS:
-        app.choose("Data set", name)
-        for family in ("linear_svm", "logistic"):
-            app.choose("Classifier", family)
-            assert app.root.get_by_role("alert").count() == 0 and app.root.evaluate(overflowing) == [], name
-            assert app.column("level_curves", "xs") and len(app.column("m_test", "x")) > 10, name
-        assert app.readouts() == library_readouts(0.1, 10, data=name)

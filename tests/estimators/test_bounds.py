@@ -7,8 +7,10 @@ from explorer import AdaptedClassifier, InputError
 from explorer.bounds import BOUNDS
 from explorer.core.arrays import Sample
 from explorer.core.certificates import Evidence
-from explorer.core.fitting import LinearModel
+from explorer.core.fitting import Problem
 from explorer.families import FAMILIES
+from explorer.models.linear import LinearModel
+from explorer.penalties import SQUARED_L2
 from tests.oracles import REFERENCE
 from tests.problems import linear_base, random_problem
 
@@ -25,7 +27,7 @@ def test_hyperplane_evidence(case):
     given = REFERENCE["pac_bayes_linear"]
     model, base = (LinearModel(np.r_[given[w], given[b]][:, None]) for w, b in (("w", "b"), ("w_tr", "b_tr")))
     sample = Sample(np.array(given["X"]), (np.array(given["y"]) > 0).astype(int))
-    evidence = FAMILIES["logistic"].evidence(model, base, sample, case["sigma"])
+    evidence = FAMILIES["logistic"].evidence(Problem(base, sample, "regularized", SQUARED_L2), model, case["sigma"])
     assert (evidence.gibbs_error, evidence.posterior_kl) == pytest.approx((case["gibbs_emp"], case["kl"]), abs=1e-9)
 
 

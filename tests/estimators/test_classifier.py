@@ -14,19 +14,21 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from explorer import AdaptedClassifier, InputError, adaptation_path
+from explorer import AdaptedClassifier, InputError, MixtureClassifier, adaptation_path
 from tests.problems import clouds, trained
 
 X, Y = clouds(3, 30, shift=1.5, spread=1.0, seed=1)
 BASE = trained("logistic", *clouds(3, 90))
 
 
-@parametrize_with_checks([AdaptedClassifier(), AdaptedClassifier(penalty="l1", strength=0.01)])
+@parametrize_with_checks([AdaptedClassifier(), AdaptedClassifier(penalty="l1", strength=0.01), MixtureClassifier()])
 def test_estimator_checks(estimator, check, monkeypatch):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")
     check(estimator)
@@ -69,11 +71,13 @@ def test_import_and_export_keep_the_scores(make, n_classes):
     assert np.array_equal(model.to_sklearn().predict(X), model.predict(X))
 
 
-def test_sparse_rows_and_a_linear_svc():
+@pytest.mark.parametrize("penalty", [None, "l1"])
+def test_sparse_rows_and_a_linear_svc(penalty):
     rows, labels = clouds(2, 40)
     base = SVC(kernel="linear").fit(sparse.csr_matrix(rows), labels)
-    model = AdaptedClassifier(base, strength=1e9).fit(sparse.csr_matrix(X), Y % 2)
+    model = AdaptedClassifier(base, penalty=penalty, strength=1e9).fit(sparse.csr_matrix(X), Y % 2)
     assert model.decision_function(rows) == pytest.approx(base.decision_function(rows), abs=1e-6)
+    assert model.coef_ == pytest.approx(base.coef_.toarray(), abs=1e-6)
     assert not hasattr(model, "predict_proba") and not hasattr(AdaptedClassifier(base), "predict_proba")
 
 
@@ -142,6 +146,11 @@ def test_auto_takes_the_least_cross_validated_loss():
     assert AdaptedClassifier(BASE).fit(rows, labels).strength_ == pytest.approx(best, rel=0.02)
 
 
+class Reversed(LogisticRegression):
+    def decision_function(self, X):
+        return -super().decision_function(X)
+
+
 @pytest.mark.parametrize(
     ("options", "rows", "labels", "message"),
     [
@@ -152,6 +161,20 @@ def test_auto_takes_the_least_cross_validated_loss():
         ({"strength": np.nan}, X, Y, "strength.*finite"),
         ({"bias_weight": np.inf}, X, Y, "bias_weight"),
         ({"laplace_lambda": 0}, X, Y, "laplace_lambda.*above 0"),
+        ({"prior": "normal"}, X, Y, "prior must be one of 'flat'"),
+        ({"prior_scale": 0}, X, Y, "prior_scale"),
+        ({"adapt": ["modes"]}, X, Y, "adapt has no 'modes'"),
+        ({"adapt": []}, X, Y, "adapt needs at least 1"),
+        ({"steps": 2.5}, X, Y, "steps must be a whole number"),
+        ({"hidden_weight": -1}, X, Y, "hidden_weight"),
+        ({"platt": "yes"}, X, Y, "platt must be"),
+        ({"base": SVC().fit(X, Y), "penalty": "l1"}, X, Y, "squared norm"),
+        ({"base": SVC(kernel="sigmoid").fit(X, Y)}, X, Y, "kernel must be"),
+        ({"base": SVC(kernel="precomputed").fit(X @ X.T, Y)}, X, Y, "keeps no support vectors"),
+        ({"base": GaussianNB().fit(X, Y), "penalty": "l2"}, X, Y, "exact KL"),
+        ({"base": GaussianNB(var_smoothing=0).fit(X * [1, 0], Y)}, X, Y, "singular covariance"),
+        ({"base": MLPClassifier(3).partial_fit(X, np.eye(3)[Y], classes=[0, 1, 2])}, X, Y, "multi-label"),
+        ({"base": Reversed().fit(X, Y)}, X, Y, "do not give its own scores"),
         ({"random_state": "x"}, X, Y, "random_state"),
         ({"penalty": "divergence", "source_inputs": X[:, :1]}, X, Y, "source_inputs has 1 features"),
         ({"penalty": "divergence", "source_inputs": []}, X, Y, "source_inputs has no rows"),

@@ -91,5 +91,5 @@ def test_five_overlapping_classes_a_million_times_too_large_still_converge(pair)
 
 def test_an_unfinished_solve_warns(monkeypatch):
     monkeypatch.setattr(linear, "ACCEPTABLE", -1.0)
-    with pytest.warns(ConvergenceWarning, match="from the optimum"):
+    with pytest.warns(ConvergenceWarning, match="short of the optimum"):
         AdaptedClassifier(strength=1).fit(*clouds(2, 10))

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.svm import SVC
 
 from explorer import AdaptedClassifier, adaptation_path
@@ -98,3 +98,23 @@ def test_a_norm_holds_the_base_exactly_until_the_gradient_outweighs_it(penalty, 
     above, below = adaptation_path(base, X, y, [1.01 * threshold, 0.99 * threshold], penalty=penalty, bias_weight=100)
     assert np.array_equal(above.coef_, base.coef_)
     assert np.count_nonzero(below.coef_ != base.coef_) == (1 if penalty == "l1" else 4)
+
+
+@pytest.mark.parametrize(("loss", "penalty"), PAIRS)
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("strength", [0.003, 0.3, 30])
+def test_a_gaussian_standard_prior(loss, penalty, n_classes, strength):
+    parameters, X, y = random_problem(7, n_classes, 3, 20)
+    options = {"strength": strength, "prior_scale": 0.7}
+    model = AdaptedClassifier(linear_base(loss, parameters), penalty=penalty, prior="gaussian", **options).fit(X, y)
+    assert model.objective_ == pytest.approx(cvxpy_optimum(loss, penalty, parameters, X, y, **options), abs=1e-6)
+
+
+@pytest.mark.parametrize("penalty", ["squared_l2", "l2", "l1", "kl_norm"])
+def test_one_against_the_rest_keeps_its_own_loss(penalty):
+    base = SGDClassifier(loss="log_loss", alpha=0.1, random_state=0).fit(*random_problem(8, 3, 3, 60)[1:])
+    (_, X, y), parameters = random_problem(9, 3, 3, 20), np.vstack([base.coef_.T, base.intercept_])
+    model = AdaptedClassifier(base, penalty=penalty, strength=0.05).fit(X, y)
+    assert model.objective_ == pytest.approx(
+        cvxpy_optimum("one_against_rest", penalty, parameters, X, y, 0.05), abs=1e-6
+    )

@@ -1,8 +1,10 @@
 import holoviews as hv
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 import explorer
+from explorer.families import FAMILIES
 from explorer.plots import adapt_page
 from explorer.study.settings import from_python
 from explorer.study.weight_space import windows
@@ -14,7 +16,17 @@ def texts(**settings):
 
 
 @pytest.mark.parametrize("name", explorer.plots.__all__)
-@pytest.mark.parametrize("settings", [{}, {"m": 0}, {"data": "digits", "test_points": True}], ids=str)
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"m": 0},
+        {"data": "digits", "test_points": True},
+        {"family": "kernel_svm"},
+        {"family": "mixture", "pin": "m:20"},
+    ],
+    ids=str,
+)
 def test_each_figure_renders_with_a_title_and_labelled_axes(name, settings):
     overlay = getattr(explorer.plots, name)(**settings)
     figure = hv.render(overlay)
@@ -52,3 +64,31 @@ def test_captions_say_what_the_picture_is():
 def test_the_bound_is_no_guarantee_where_rows_are_dependent():
     assert "Only indicative" in texts()["bound-note"] and "Only indicative" not in texts(data="moons")["bound-note"]
     assert "(vacuous)" in texts(m=1)["bound-terms"]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_comparison_gives_each_method_the_library_s_test_error(family):
+    app = explorer.explore(data="moons", family=family, strength=0.05, m=30)
+    titles = explorer.plots.methods(app).Labels.I["text"]
+    for title, method in zip(titles, FAMILIES[family].methods, strict=True):
+        model = app.model.set_params(method=method.name).fit(*app.adaptation_rows)
+        assert title == f"{method.label}: {100 * (1 - model.score(*app.test_rows)):.1f}%"
+
+
+def test_support_vectors_are_marked_and_sized_by_coefficient():
+    app = explorer.explore(data="moons", family="kernel_svm", strength=0.003, m=40)
+    figure, machine = explorer.plots.data_space(app), app.model.to_sklearn()
+    vectors = KDTree(machine[1].inverse_transform(machine[-1].support_vectors_))
+    marked = figure.Points.Old_support_vector, figure.Points.New
+    assert sum(map(len, marked)) == vectors.n and len(marked[0]) == len(app.model.base[-1].support_)
+    for points in marked:
+        distances, which = vectors.query(points.array(["x", "y"]))
+        by_coefficient = points["size"][np.argsort(np.abs(machine[-1].dual_coef_[0, which]))]
+        assert distances.max() < 1e-9 and np.diff(by_coefficient).min() > -1e-9 < np.ptp(by_coefficient) - 3
+
+
+def test_readings_and_estimates_are_labelled():
+    assert "our reading" in texts(family="kernel_svm", compare=True)["compare-caption"]
+    assert "Platt" in texts(family="kernel_svm", shade="platt")["data-caption"]
+    assert "λm = 50 prior rows" in texts(family="gaussian")["objective-note"]
+    assert "no penalty about the base" in texts(family="mlp", method="fine_tuned")["weights-caption"]

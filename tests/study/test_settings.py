@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from explorer import InputError
 from explorer.core.options import Choice, Number, Subset
 from explorer.datasets import DATASETS
-from explorer.study.settings import changed, from_python, from_url
+from explorer.study.settings import changed, from_python, from_url, pin_of, pinned
 
 DEFAULT = from_python({})
 
@@ -26,7 +26,7 @@ def values_of(option):
 def test_any_settings_survive_the_url(name, data):
     settings = from_python({"data": name})
     for _ in range(6):
-        option = data.draw(st.sampled_from(list(settings.options.values())))
+        option = data.draw(st.sampled_from([option for key, option in settings.options.items() if key != "pin"]))
         settings = changed(settings.query, {option.key: data.draw(values_of(option))})
     reopened = from_url(dict(parse_qsl(urlencode(settings.query), keep_blank_values=True)))
     assert reopened.scenario == settings.scenario == from_python(settings.scenario).scenario and not reopened.notices
@@ -49,6 +49,10 @@ def test_any_url_opens(url):
         ("y_axis", "F1"),
         ("test_points", "maybe"),
         ("rotation", "10"),
+        ("kernel", "rbf"),
+        ("method", "boosted"),
+        ("pin", "m:-1"),
+        ("pin", "data:moons"),
     ],
 )
 def test_a_bad_value_is_a_notice_in_a_url_and_an_error_in_python(key, value):
@@ -68,3 +72,20 @@ def test_a_new_data_set_drops_the_old_one_s_settings_and_keeps_the_rest():
 def test_a_penalty_that_the_new_family_lacks_gives_way_with_a_notice():
     after = changed({"penalty": "divergence"}, {"family": "linear_svm"})
     assert after.scenario["penalty"] == "squared_l2" and "an SVM has none" in after.notices[0]
+
+
+def test_a_new_family_keeps_the_data_and_sliders_and_drops_the_old_one_s_settings():
+    before = from_python({"data": "xor", "family": "kernel_svm", "gamma": 2, "method": "boosted", "m": 50, "seed": 1})
+    after = changed(before.query, {"family": "gaussian"})
+    assert after.query == {"data": "xor", "seed": "1", "family": "gaussian", "strength": "5", "m": "50"}
+    assert after.scenario["penalty"] == "divergence" and "'boosted'" in after.notices[0]
+
+
+def test_a_pin_outlives_every_change_but_one_of_features():
+    first = from_python({"family": "gaussian", "adapt": "means,priors", "strength": 0.1, "classes": "had,hud"})
+    settings = changed(first.query, {"pin": pin_of(first)})
+    settings = changed(settings.query, {"family": "mlp", "m": 30, "seed": 9, "source": "women"})
+    assert pinned(settings.scenario) == first.scenario
+    for change in ({"features": "F0,F1"}, {"data": "moons"}):
+        after = changed(settings.query, change)
+        assert pinned(after.scenario) is None and "pinned boundary" in after.notices[0]

@@ -4,6 +4,7 @@ import pytest
 
 from explorer.plots import adapt_page
 from explorer.study.settings import from_python
+from explorer.ui import conversation as module
 from explorer.ui.conversation import Conversation
 
 
@@ -13,8 +14,11 @@ def conversation():
     return Conversation(home, home)
 
 
-def ask(conversation, wanted=lambda: True, **request):
-    reply = conversation.answer({"id": "1", "kind": "scene", "changes": {}} | request, wanted)
+def ask(conversation, wanted=lambda: True, tell=None, **request):
+    return header(conversation.answer({"id": "1", "kind": "scene", "changes": {}} | request, wanted, tell))
+
+
+def header(reply):
     return json.loads(reply[4 : 4 + int.from_bytes(reply[:4], "little")])
 
 
@@ -45,3 +49,23 @@ def test_unwanted_curves_are_abandoned(conversation):
 def test_a_fault_is_logged_and_no_traceback_reaches_the_page(conversation, monkeypatch, caplog):
     monkeypatch.setattr(adapt_page, "frame", lambda *_: 1 / 0)
     assert "could not be drawn" in ask(conversation)["error"] and "ZeroDivisionError" in caplog.text
+
+
+@pytest.mark.parametrize("family", ["mixture", "mlp", "kernel_svm"])
+def test_an_unwanted_scene_stops_and_changes_nothing(conversation, family):
+    before = conversation.settings
+    assert ask(conversation, lambda: False, query={"family": family, "seed": "987"}) == {"id": "1", "abandoned": True}
+    assert conversation.settings is before
+
+
+def test_slow_work_tells_of_its_progress(conversation, monkeypatch):
+    scene, notes = ask(conversation, query={"seed": "4322", "family": "mixture"}), []
+    monkeypatch.setattr(module, "_SECONDS_BETWEEN_NOTES", 0)
+    ask(conversation, tell=notes.append, kind="curves", slider="m", query=scene["query"], window=scene["window"])
+    shares = [int(header(note)["progress"].removeprefix("Tracing the curve over m: ")[:-1]) for note in notes]
+    assert shares == sorted(shares) and shares[0] == 0 and shares[-1] > 90
+
+
+def test_choosing_from_one_row_says_why_it_cannot(conversation):
+    reply = ask(conversation, query={"m": "1", "strength": "0.1"}, action="choose")
+    assert reply["query"]["strength"] == "0.1" and "at least two" in reply["notices"][0]

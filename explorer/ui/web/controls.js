@@ -1,7 +1,7 @@
-// The sidebar's controls, built from the descriptions that form.py sends.
+// The sidebar's controls, built from the descriptions that controls.py sends.
 import { element, nearestStop, setText } from "./dom.js";
 
-const OPEN_SUBSET = 11; // longer lists fold away
+const OPEN_SUBSET = 56; // characters; longer lists fold away
 
 export class Controls {
   constructor(sections, change) {
@@ -37,14 +37,14 @@ export class Controls {
   build(description) {
     const builders = { Choice: menu, Subset: checklist, Number: description.stops ? range : numberBox };
     const control = builders[description.kind](description, (value) => this.change({ [description.key]: value }));
-    const note = description.disabled || description.note;
-    control.node = element(
-      "div",
-      { class: "control", "data-key": description.key, title: description.help || null },
-      control.node,
-      note ? element("p", { class: "note" }, note) : null,
-    );
-    return control;
+    const [note, notes] = [element("p", { class: "note" }), new Map(description.notes)];
+    return {
+      node: element("div", { class: "control", "data-key": description.key, title: description.help || null }, control.node, note),
+      show: (value) => {
+        control.show(value);
+        setText(note, description.disabled || notes.get(value) || "");
+      },
+    };
   }
 }
 
@@ -92,7 +92,7 @@ function numberBox(description, set) {
   return { node: labelled(description, input), show: (value) => (input.value = value) };
 }
 
-function checklist({ label, choices, fewest }, set) {
+function checklist({ label, choices, fewest, disabled }, set) {
   const boxes = choices.map(([value]) => element("input", { type: "checkbox", value, change: report }));
   const count = element("output");
   const chosen = () => boxes.filter((box) => box.checked).map((box) => box.value);
@@ -100,8 +100,8 @@ function checklist({ label, choices, fewest }, set) {
     const n = chosen().length;
     setText(count, `${n} of ${boxes.length}`);
     for (const box of boxes) {
-      box.disabled = box.checked && n <= fewest;
-      box.parentNode.title = box.disabled ? `At least ${fewest} are needed.` : "";
+      box.disabled = Boolean(disabled) || (box.checked && n <= fewest);
+      box.parentNode.title = disabled || (box.disabled ? `At least ${fewest} must stay on.` : "");
     }
   }
   function report() {
@@ -109,7 +109,7 @@ function checklist({ label, choices, fewest }, set) {
     set(chosen());
   }
   const chips = choices.map(([, text], i) => element("label", { class: "chip" }, boxes[i], text));
-  const short = choices.length <= OPEN_SUBSET && choices.every(([, text]) => text.length <= 8);
+  const short = choices.map(([, text]) => text).join(" ").length <= OPEN_SUBSET;
   const node = element(
     "details",
     { open: short },

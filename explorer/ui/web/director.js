@@ -2,11 +2,13 @@
 //
 // One scene or frame is asked for at a time. When its reply comes, the next request is for wherever the controls are
 // by then, so positions passed in between are never computed and no backlog can form. While the browser paints, Python
-// would be idle, so it is asked for the frames that the drag is heading for.
+// would be idle, so it is asked for the frames that the drag is heading for. A slow request is not waited for once
+// the user has moved on.
 
 const MOST_CACHED = 400;
 const CURVES_AFTER_MS = 110; // of stillness, during a drag
 const QUICK_FRAME_MS = 80; // with slower frames, a wrong guess would cost more than a right one saves
+const PATIENCE_MS = 450;
 const OTHER = { strength: "m", m: "strength" };
 
 export class Director {
@@ -17,7 +19,7 @@ export class Director {
     this.position = {}; // of the sliders, which may be ahead of the scene
     this.pending = { changes: {} };
     this.dragging = false;
-    this.asking = null; // "scene" or "frame"
+    this.asking = null; // { kind: "scene", asked } or { kind: "frame", key }, and whether it has turned out slow
     this.guesses = []; // positions that the drag may reach next
     this.frameMs = 0;
     this.window = null; // of weight space, held still through a drag
@@ -27,11 +29,15 @@ export class Director {
   }
 
   get settled() {
-    return !this.pending && this.asking !== "scene" && (!this.dragging || this.shownFrame === this.frameKey());
+    return !this.pending && this.asking?.kind !== "scene" && (!this.dragging || this.shownFrame === this.frameKey());
   }
 
   get complete() {
-    return this.settled && Object.keys(OTHER).every((slider) => this.curves[slider].key === this.curveKey(slider));
+    return this.settled && this.curveSliders.every((slider) => this.curves[slider].key === this.curveKey(slider));
+  }
+
+  get curveSliders() {
+    return !this.scene || this.scene.values.compare ? [] : Object.keys(OTHER);
   }
 
   change(changes, action) {
@@ -73,21 +79,46 @@ export class Director {
   advance() {
     const key = this.frameKey();
     if (this.dragging && this.shownFrame !== key && this.cache.has(key)) this.showFrame(key);
+    if (this.asking?.slow) this.moveOn(key);
     if (!this.asking) {
       if (this.pending) this.fetchScene();
       else if (this.dragging && this.shownFrame !== key) this.fetchFrame(this.position, true);
       else if (this.dragging && this.frameMs < QUICK_FRAME_MS) this.fetchGuess();
     }
-    if (this.scene) this.advanceCurves();
+    this.advanceCurves();
     this.page.progress();
   }
 
-  async fetchScene() {
-    const { changes, action } = this.pending;
-    [this.pending, this.asking] = [null, "scene"];
-    const request = { query: this.scene?.query, stage: this.scene?.stage, changes: { ...changes, ...this.position } };
-    const reply = await this.link.ask({ kind: "scene", action, ...request });
+  moveOn(key) {
+    const { kind, asked } = this.asking;
+    if (kind === "frame" && (this.pending || (this.asking.key !== key && this.shownFrame !== key))) this.asking = null;
+    if (kind === "scene" && this.pending) {
+      const action = this.pending.action ?? (asked.action === "choose" ? undefined : asked.action);
+      [this.pending, this.asking] = [{ changes: { ...asked.changes, ...this.pending.changes }, action }, null];
+    }
+  }
+
+  /** The reply, or null if the request was given up. */
+  async waitFor(asking, promise) {
+    this.asking = asking;
+    const timer = setTimeout(() => {
+      asking.slow = true;
+      this.advance();
+    }, PATIENCE_MS);
+    const reply = await promise;
+    clearTimeout(timer);
+    if (this.asking !== asking) return null;
     this.asking = null;
+    return reply;
+  }
+
+  async fetchScene() {
+    const asked = this.pending;
+    this.pending = null;
+    const request = { query: this.scene?.query, stage: this.scene?.stage, changes: { ...asked.changes, ...this.position } };
+    const promise = this.link.ask({ kind: "scene", action: asked.action, ...request });
+    const reply = await this.waitFor({ kind: "scene", asked }, promise);
+    if (!reply) return;
     this.page.report(reply.error ? [reply.error] : reply.notices);
     if (!reply.error) this.adopt(reply);
     else if (this.scene) this.adopt({ ...this.scene, controls: null, backdrop: null });
@@ -121,9 +152,8 @@ export class Director {
 
   async fetchFrame(position, reached) {
     const [key, start] = [this.frameKey(position), performance.now()];
-    this.asking = "frame";
-    const reply = await this.request("frame", position);
-    this.asking = null;
+    const reply = await this.waitFor({ kind: "frame", key }, this.request("frame", position));
+    if (!reply) return;
     if (!reply.error) this.remember(key, reply.drawing);
     if (reached) {
       this.frameMs = performance.now() - start;
@@ -144,7 +174,7 @@ export class Director {
 
   advanceCurves() {
     clearTimeout(this.curveTimer);
-    const stale = Object.keys(OTHER).filter((slider) => !this.showCurves(slider));
+    const stale = this.curveSliders.filter((slider) => !this.showCurves(slider));
     if (!stale.length || !this.settled || this.asking || this.fetchingCurves) return;
     this.curveTimer = setTimeout(() => this.fetchCurves(stale[0]), this.dragging ? CURVES_AFTER_MS : 0);
   }

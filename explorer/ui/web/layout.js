@@ -15,13 +15,15 @@ export function buildLayout(plots, on) {
     m: new Slider({ key: "m", name: "m", lead: "Labelled target rows:", ends: ["none", "the whole pool"] }, on),
   };
   const sections = Object.fromEntries(["data", "model", "view", "more"].map((name) => [name, element("div")]));
-  const legends = Object.fromEntries(["data", "weights", "strength"].map((name) => [name, element("div")]));
+  const legends = Object.fromEntries(["data", "weights", "strength", "compare"].map((name) => [name, element("div")]));
   for (const legend of Object.values(legends)) legend.className = "legend";
   const status = element("span", { class: "status", role: "status" });
   const notices = element("div", { class: "notices", role: "alert" });
   const themeButton = element("button", { click: on.switchTheme });
+  const compareButton = element("button", { title: "Every method side by side", click: on.compare }, "Compare methods");
+  const pinButton = action("Pin boundary", "pin", "Keep the present boundary in view while settings change");
 
-  const plot = (name, title, legend) =>
+  const plot = (name, title, legend, inWords) =>
     element(
       "figure",
       { "data-plot": name },
@@ -29,6 +31,7 @@ export function buildLayout(plots, on) {
       legend,
       element("div", { class: "canvas", role: "img", "aria-label": title }, plots[name]),
       text(`${name}-caption`, "figcaption"),
+      inWords,
     );
   const fold = (title, body) => element("details", { class: "fold" }, element("summary", {}, title), body);
 
@@ -41,6 +44,8 @@ export function buildLayout(plots, on) {
       element("h1", {}, "Adaptation Explorer"),
       element("p", {}, "Pull a new classifier toward an old one, and see how far to trust it."),
       status,
+      compareButton,
+      pinButton,
       action("New sample", "resample", "Draw other adaptation and test rows"),
       action("Reset", "reset", "Go back to the opening settings"),
       themeButton,
@@ -52,7 +57,7 @@ export function buildLayout(plots, on) {
       element("hr"),
       sections.model,
       element("hr"),
-      fold("Axes", sections.view),
+      fold("Axes and shading", sections.view),
       fold("More settings", sections.more),
     ),
     element(
@@ -71,12 +76,13 @@ export function buildLayout(plots, on) {
           plot("strength", "Error against λ", legends.strength),
           plot("m", "Error against m"),
         ),
+        plot("compare", "Methods compared", legends.compare, text("compare-errors", "p", { class: "unseen" })),
       ),
       readouts(),
     ),
   );
   const texts = new Map([...root.querySelectorAll("[data-text]")].map((node) => [node.dataset.text, node]));
-  return { root, sliders, sections, legends, texts, status, notices, themeButton };
+  return { root, sliders, sections, legends, texts, status, notices, themeButton, compareButton, pinButton };
 }
 
 function readouts() {

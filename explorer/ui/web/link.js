@@ -1,12 +1,13 @@
 // Requests to Python as promises. An unanswered request is sent again, in case it or its reply was lost.
+// A new request abandons those before it, here and in Python.
 import { unpack } from "./wire.js";
 
 const REMIND_AFTER_MS = 1500;
 const REMINDERS = 40;
 
 export class Link {
-  constructor(model) {
-    this.model = model;
+  constructor(model, onProgress) {
+    Object.assign(this, { model, onProgress });
     this.view = Math.random().toString(36).slice(2);
     this.count = 0;
     this.waiting = new Map();
@@ -17,6 +18,7 @@ export class Link {
   }
 
   ask(request) {
+    for (const hear of [...this.waiting.values()]) hear({ abandoned: true });
     const id = `${this.view}-${this.count++}`;
     return new Promise((resolve) => {
       let sent = 0;
@@ -30,7 +32,11 @@ export class Link {
         else this.model.send_msg(JSON.stringify({ ...request, id, view: this.view }));
       };
       const timer = setInterval(send, REMIND_AFTER_MS);
-      this.waiting.set(id, finish);
+      this.waiting.set(id, (reply) => {
+        if (!reply.progress) return finish(reply);
+        sent = 1;
+        this.onProgress(reply.progress);
+      });
       send();
     });
   }

@@ -23,13 +23,14 @@ class Page {
   constructor(model) {
     this.standalone = model.standalone;
     this.painter = new Painter(model.figures);
-    this.director = new Director(new Link(model), this);
+    this.director = new Director(new Link(model, (note) => this.say(note)), this);
     const canvases = model.get_child("figures");
     this.view = buildLayout(Object.fromEntries(model.figures.map((figure, i) => [figure.name, canvases[i]])), {
       move: (...step) => this.byHand(() => this.director.move(...step)),
       release: (key, value) => this.byHand(() => this.director.release(key, value)),
       play: (key) => this.play(key),
       act: (action) => this.byHand(() => this.director.change({}, action)),
+      compare: () => this.toggle("compare"),
       switchTheme: () => this.director.change({ theme: this.theme === "dark" ? "light" : "dark" }),
     });
     this.controls = new Controls(this.view.sections, (changes) => this.director.change(changes));
@@ -49,6 +50,9 @@ class Page {
     for (const [key, slider] of Object.entries(this.view.sliders)) slider.show(this.director.position[key]);
     this.controls.show({ ...values, ...this.director.pending?.changes });
     this.setTheme(values.theme);
+    this.view.root.classList.toggle("comparing", values.compare);
+    this.view.compareButton.setAttribute("aria-pressed", values.compare);
+    this.view.pinButton.setAttribute("aria-pressed", Boolean(values.pin));
     clearTimeout(this.urlTimer);
     if (settled && this.standalone) {
       const address = `?${new URLSearchParams(query)}`.replaceAll("%2C", ",");
@@ -58,6 +62,7 @@ class Page {
 
   draw(drawing) {
     this.painter.draw(drawing);
+    this.busyWith = null; // something has arrived, so the wait starts again
     for (const [name, text] of Object.entries(drawing.texts)) setText(this.view.texts.get(name), text);
     for (const [name, keys] of Object.entries(drawing.legends)) {
       if (name in this.view.legends) drawLegend(this.view.legends[name], keys, (...which) => this.toggle(...which));
@@ -81,12 +86,17 @@ class Page {
   }
 
   progress() {
-    const { root, status } = this.view;
     const { complete, settled } = this.director;
-    root.dataset.state = complete ? "ready" : settled ? "curves" : "fitting";
+    const state = complete ? "ready" : settled ? "curves" : "fitting";
+    if (state === this.busyWith) return;
+    this.busyWith = this.view.root.dataset.state = state;
+    this.say("");
+    if (!complete) this.busyTimer = setTimeout(() => this.say(settled ? "Tracing curves" : "Fitting"), SAY_BUSY_AFTER_MS);
+  }
+
+  say(note) {
     clearTimeout(this.busyTimer);
-    if (complete) setText(status, "");
-    else this.busyTimer = setTimeout(() => setText(status, settled ? "Tracing curves…" : "Fitting…"), SAY_BUSY_AFTER_MS);
+    setText(this.view.status, note && `${note}…`);
   }
 
   setTheme(choice) {

@@ -2,7 +2,7 @@
 
 const QUIET = { sync: false };
 const INK = { light: "#1f2933", dark: "#e8ecf1" };
-const INKED = ["line_color", "fill_color", "axis_label_text_color", "major_label_text_color"];
+const INKED = ["line_color", "fill_color", "text_color", "axis_label_text_color", "major_label_text_color"];
 
 export class Painter {
   constructor(figures) {
@@ -30,8 +30,8 @@ export class Painter {
       if (JSON.stringify(wanted) === JSON.stringify(this.axes.get(name))) continue;
       this.axes.set(name, wanted);
       const figure = this.figures.get(name);
-      figure.below[0].setv({ axis_label: wanted.x_label }, QUIET);
-      figure.left[0].setv({ axis_label: wanted.y_label }, QUIET);
+      label(figure.below[0], wanted.x_label, wanted.x_ticks);
+      label(figure.left[0], wanted.y_label, wanted.y_ticks);
       this.fit(name);
     }
   }
@@ -63,6 +63,13 @@ export class Painter {
 
 export function isInk(color) {
   return Object.values(INK).includes(color?.value ?? color);
+}
+
+function label(axis, title, ticks) {
+  axis.setv({ axis_label: title }, QUIET);
+  if (!ticks.length) return;
+  axis.ticker.setv({ ticks: ticks.map(([place]) => place) }, QUIET);
+  axis.setv({ major_label_overrides: new Map(ticks) }, QUIET);
 }
 
 function isEmpty(data) {

@@ -3,7 +3,6 @@
 from typing import Any
 
 from explorer.core.options import Number
-from explorer.datasets import DATASETS
 from explorer.study.settings import Settings
 
 _LONGEST_SLIDER = 1000  # a number with more stops than this is typed instead
@@ -12,13 +11,13 @@ _LONGEST_SLIDER = 1000  # a number with more stops than this is typed instead
 def describe(settings: Settings) -> list[dict[str, Any]]:
     controls = []
     for key, option in settings.options.items():
+        if settings.sections[key] == "hidden":
+            continue
         control: dict[str, Any] = vars(option) | {"kind": type(option).__name__, "section": settings.sections[key]}
-        for name in ("choices", "unavailable", "headings"):
+        for name in ("choices", "unavailable", "headings", "notes"):
             if name in control:  # pairs, since a JavaScript object would reorder keys such as "8"
                 control[name] = list(control[name].items())
         if isinstance(option, Number) and (option.log or option.high - option.low <= _LONGEST_SLIDER * option.step):
             control["stops"] = option.stops()
-        if key == "data":
-            control["note"] = DATASETS[settings.scenario[key]].about
         controls.append(control)
     return controls

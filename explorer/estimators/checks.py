@@ -1,0 +1,44 @@
+"""scikit-learn's own checks, with their refusals as `InputError`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
+
+from explorer.core.errors import InputError, listed
+
+
+@contextmanager
+def _as_input_error(prefix: str = "") -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(f"{prefix}{error}") from error
+
+
+def validated(estimator: Any, X: Any, **options: Any) -> Any:
+    with _as_input_error():
+        return validate_data(estimator, X, **options)
+
+
+def classes_of(y: NDArray[Any]) -> NDArray[Any]:
+    with _as_input_error():
+        check_classification_targets(y)
+    classes = np.unique(y)
+    if len(classes) < 2:
+        raise InputError(f"y has only one class, {listed(classes.tolist())}. Without a base it needs at least two.")
+    return classes
+
+
+def seed_of(random_state: Any) -> int:
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31))
+    with _as_input_error("random_state is unusable: "):
+        state = check_random_state(random_state or 0)
+    return int(random_state or 0) if isinstance(random_state, Integral | None) else int(state.randint(2**31))

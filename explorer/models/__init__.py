@@ -1,0 +1,1 @@
+"""Fitted parameters in our own arrays, and the scores that they give."""

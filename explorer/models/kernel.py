@@ -1,0 +1,126 @@
+"""Kernel machines, one for each pair of classes, which vote."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Ints, Sample
+from explorer.core.fitting import Problem
+from explorer.core.model import Model
+from explorer.numerics.kernels import Kernel, class_pairs, facing, pair_sums
+
+_BLOCK = 1_000_000  # kernel values held at once while predicting
+
+
+@dataclass(frozen=True, eq=False)
+class KernelModel(Model):
+    """A pair's decision is positive for its second class.
+
+    An adapted model's vectors are all of its base's and then all the adaptation rows, used or not.
+    """
+
+    kernel: Kernel
+    vectors: Sample
+    alphas: Floats  # (vectors, classes): a vector's dual weight against each rival class, never negative
+    biases: Floats  # (pairs,)
+    caps: Floats  # (classes, classes): the C that a class's vectors were trained with, against each rival
+    break_ties: bool = True  # by the decisions' sizes; otherwise the first of the tied classes wins
+
+    @property
+    def n_features(self) -> int:
+        return self.vectors.X.shape[1]
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.caps)
+
+    @cached_property
+    def gram(self) -> Floats:
+        return self.kernel(self.vectors.X, self.vectors.X)
+
+    def pruned(self) -> Self:
+        """With its support vectors alone."""
+        used = self.alphas.max(axis=1) > 0
+        return replace(self, vectors=self.vectors[used], alphas=self.alphas[used])
+
+    def linear_parameters(self) -> Floats:
+        """Under the linear kernel: a row per feature, then a row of biases, and a column per pair."""
+        return np.vstack([pair_sums(self.vectors.X, self.vectors.y, self.alphas), self.biases])
+
+    def summed_hinges(self, decisions: Floats, y: Ints) -> float:
+        """Over the rows, and each row's rivals."""
+        return float(np.maximum(1 - self.leads(decisions, y), 0).sum())
+
+    def decisions(self, X: Floats) -> Floats:
+        pruned = self.pruned()
+        vectors, alphas = pruned.vectors, pruned.alphas
+        blocks = np.array_split(X, 1 + len(X) * len(vectors) // _BLOCK)
+        return np.vstack([pair_sums(self.kernel(vectors.X, rows), vectors.y, alphas) for rows in blocks]) + self.biases
+
+    def ranked(self, decisions: Floats) -> Floats:
+        return super().ranked(decisions) if self.n_classes == 2 else self._votes(decisions, self.break_ties)
+
+    def leads(self, decisions: Floats, y: Ints) -> Floats:
+        leads = facing(decisions, y, self.n_classes)
+        leads[np.arange(len(y)), y] = np.inf
+        return leads
+
+    def margins(self, decisions: Floats) -> Floats:
+        """Each class against its strongest rival."""
+        if self.n_classes == 2:
+            return decisions
+        labels = (np.full(len(decisions), label) for label in range(self.n_classes))
+        return np.column_stack([self.leads(decisions, y).min(axis=1) for y in labels])
+
+    def decision_function(self, X: Floats) -> Floats:
+        decisions = self.decisions(X)
+        return decisions[:, 0] if self.n_classes == 2 else self._votes(decisions, True)
+
+    def _votes(self, decisions: Floats, break_ties: bool) -> Floats:
+        first, second = (np.eye(self.n_classes)[:, side] for side in class_pairs(self.n_classes))
+        votes = (second - first) @ (decisions.T >= 0) + first.sum(axis=1, keepdims=True)
+        if break_ties:  # scikit-learn's rule: the extra stays under a third of a vote
+            totals = (second - first) @ decisions.T
+            votes += totals / (3 * (np.abs(totals) + 1))
+        return votes.T
+
+
+class Expansion:
+    """The kernel among a problem's vectors: the base's, which are old, and then the rows, which are new."""
+
+    def __init__(self, problem: Problem[KernelModel]) -> None:
+        self.base, self.sample = problem.base, problem.sample
+        old = self.base.vectors
+        self.n_old = len(old)
+        self.vectors = Sample(np.vstack([old.X, self.sample.X]), np.concatenate([old.y, self.sample.y]))
+        self.at_rows = self.base.kernel(self.vectors.X, self.sample.X)
+        self.base_alphas = self.padded(self.base)
+
+    def padded(self, model: KernelModel) -> Floats:
+        """The alphas of the base or of a model adapted from it, for all the vectors."""
+        return np.vstack([model.alphas, np.zeros((len(self.vectors) - len(model.alphas), model.n_classes))])
+
+    def block(self, members: Ints) -> Floats:
+        """The kernel among some of the vectors, given in rising order."""
+        old = members[members < self.n_old]
+        new_columns = self.at_rows[members][:, members[len(old) :] - self.n_old]
+        if not len(old):
+            return np.ascontiguousarray(new_columns)
+        return np.hstack([np.vstack([self.base.gram[np.ix_(old, old)], new_columns[: len(old)].T]), new_columns])
+
+    def sums_at_rows(self, alphas: Floats) -> Floats:
+        return pair_sums(self.at_rows, self.vectors.y, alphas)
+
+    def inner(self, a: Floats, b: Floats) -> float:
+        """Of two weight vectors in the kernel's space, given as alphas, summed over the pairs.
+
+        The old vectors' own kernel matrix, which may be very large, is needed only if `a` uses them.
+        """
+        n, old = self.n_old, self.base.vectors
+        total = (a[n:] * facing(self.sums_at_rows(b), self.sample.y, self.base.n_classes)).sum()
+        if a[:n].any():
+            sums = pair_sums(self.base.gram, old.y, b[:n]) + pair_sums(self.at_rows[:n].T, self.sample.y, b[n:])
+            total += (a[:n] * facing(sums, old.y, self.base.n_classes)).sum()
+        return float(total)

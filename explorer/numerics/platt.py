@@ -1,0 +1,41 @@
+"""Platt's sigmoid: probabilities from margins."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
+
+from explorer.core.arrays import Floats
+from explorer.numerics.divergences import log_probabilities
+
+_RIDGE = 1e-3  # toward slope 1 and offset 0, for when there are too few rows to fix them
+
+
+@dataclass(frozen=True)
+class Platt:
+    """A class's probability is proportional to sigmoid(slope × margin + offset). All classes share the two numbers."""
+
+    slope: float
+    offset: float
+
+    @classmethod
+    def fit(cls, margins: Floats, labels: Floats) -> Self:
+        """`labels` are one-hot. Platt's targets stop short of 0 and 1, so separable rows give a finite slope."""
+        hits = labels[:, -margins.shape[1] :].ravel() > 0
+        targets = np.where(hits, (hits.sum() + 1) / (hits.sum() + 2), 1 / ((~hits).sum() + 2))
+        design, start = np.column_stack([margins.ravel(), np.ones(margins.size)]), np.array([1.0, 0.0])
+
+        def objective(parameters: Floats) -> tuple[float, Floats]:
+            logits, move = design @ parameters, parameters - start
+            value = (np.logaddexp(0, logits) - targets * logits).sum() + _RIDGE * move @ move / 2
+            return value, design.T @ (expit(logits) - targets) + _RIDGE * move
+
+        # A negative slope would make the predicted class the least likely.
+        best = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=[(1e-6, None), (None, None)], tol=1e-12)
+        return cls(*best.x.tolist())
+
+    def __call__(self, margins: Floats) -> Floats:
+        logits = self.slope * margins + self.offset
+        return np.exp(log_probabilities(log_expit(np.hstack([-logits, logits]) if logits.shape[1] == 1 else logits)))

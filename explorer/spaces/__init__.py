@@ -1,0 +1,1 @@
+"""Each kind of model's weight space: see `core.space`."""

@@ -1,0 +1,113 @@
+"""Every option of the Adapt page, in the order in which each depends on the ones before."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from explorer.core.fitting import Method
+from explorer.core.options import Choice, Number, Option, Subset, Switch
+from explorer.core.scenario import Scenario
+from explorer.datasets import DATASETS
+from explorer.families import FAMILIES
+from explorer.penalties import PENALTIES
+from explorer.study.data import data_of, weights_of
+from explorer.study.data_space import axis_choices
+
+STRENGTH = Number(key="strength", label="strength λ", default=5.0, low=1e-4, high=100.0, log=True)
+# The opening seed is one whose vowel errors are close to the mean over seeds.
+SEED = Number(key="seed", label="Seed", default=4, low=0, high=999_999, help="Picks the target rows and their order.")
+SLIDERS = ("strength", "m")
+CURVES = {name: penalty.label for name, penalty in PENALTIES.items() if penalty.curve == name} | {"l2": "ℓ2"}
+
+Placed = tuple[str, Option]  # with the section of the page that its control goes in
+
+
+def method_of(values: Mapping[str, Any]) -> Method:
+    return next(method for method in FAMILIES[values["family"]].methods if method.name == values["method"])
+
+
+def options(values: Mapping[str, Any]) -> Iterator[Placed]:
+    """The caller adds each option's value to `values` before the next option is made."""
+    yield "hidden", Choice(key="page", label="Page", default="adapt", choices={"adapt": "Adapt"})
+    themes = {name: name for name in ("auto", "light", "dark")}
+    yield "hidden", Choice(key="theme", label="Theme", default="auto", choices=themes)
+    yield "hidden", Switch(key="compare", label="Compare methods", default=False)
+    yield "data", Choice(
+        key="data", label="Data set", default=next(iter(DATASETS)),
+        choices={name: dataset.label for name, dataset in DATASETS.items()},
+        headings={name: dataset.kind for name, dataset in DATASETS.items()},
+        notes={name: dataset.about for name, dataset in DATASETS.items()},
+    )  # fmt: skip
+    for option in DATASETS[values["data"]].options:
+        yield "data", option
+    yield "more", SEED
+    data = data_of(Scenario(values))
+    for option in _model_options(values, len(data.features)):
+        yield "more" if option.rare else "model", option
+    yield "sliders", replace(STRENGTH, disabled=_idle(values, "strength"))
+    yield "sliders", Number(key="m", label="adaptation size m", default=min(10, len(data.pool)),
+                            low=0, high=len(data.pool))  # fmt: skip
+    yield from _view_options(values)
+
+
+def _idle(values: Mapping[str, Any], key: str) -> str:
+    """Why a setting makes no difference to any method on show, if it does not."""
+    method = method_of(values)
+    if any(key in shown.reads for shown in (FAMILIES[values["family"]].methods if values["compare"] else [method])):
+        return ""
+    return f"The method “{method.label}” does not use it."
+
+
+def _model_options(values: Mapping[str, Any], n_features: int) -> Iterator[Option]:
+    families = {name: family.label for name, family in FAMILIES.items()}
+    yield Choice(key="family", label="Classifier", default=next(iter(families)), choices=families)
+    family = FAMILIES[values["family"]]
+    yield from family.base_options(values, n_features)
+    yield Choice(
+        key="method", label="Method", default="regularized",
+        choices={method.name: method.label for method in family.methods},
+        notes={method.name: method.about for method in family.methods},
+    )  # fmt: skip
+    refusals = {name: reason for name, penalty in PENALTIES.items() if (reason := family.unavailable(penalty))}
+    fixed = next(iter(refusals.values())) if len(refusals) == len(PENALTIES) - 1 else ""
+    yield Choice(
+        key="penalty", label="Penalty", default=family.own_penalty, help="What a move away from the base costs.",
+        choices={name: penalty.label for name, penalty in PENALTIES.items()}, unavailable=refusals,
+        disabled=fixed or _idle(values, "penalty"), rare=bool(fixed),
+    )  # fmt: skip
+    for name, penalty in PENALTIES.items():
+        if penalty.option:
+            yield replace(penalty.option, rare=name != values["penalty"], disabled=family.undrawable(penalty))
+    for option in family.tuning:
+        idle = _idle(values, option.key)
+        if option.key == "bias_weight" and PENALTIES[values["penalty"]].adds_divergence:
+            idle = idle or "The KL divergence already covers the biases."
+        if option.key == "prior_scale" and values["prior"] == "flat":
+            idle = idle or "A flat prior has no scale."
+        yield replace(option, disabled=idle, rare=option.rare or bool(idle))
+
+
+def _view_options(values: Mapping[str, Any]) -> Iterator[Placed]:
+    yield "legend", Switch(key="test_points", label="test points", default=False)
+    yield "legend", Subset(key="curves", label="Level curves", default=tuple(CURVES), choices=CURVES)
+    scenario = Scenario(values)
+    axes, taken = axis_choices(data_of(scenario)), "The horizontal axis already shows it."
+    yield "view", Choice(key="x_axis", label="Data, across", default=next(iter(axes)), choices=axes)
+    yield "view", Choice(
+        key="y_axis", label="Data, up", default=next(axis for axis in axes if axis != values["x_axis"]), choices=axes,
+        unavailable={values["x_axis"]: taken},
+    )  # fmt: skip
+    weights = {key: named.label for key, named in weights_of(scenario).items()}
+    fixed = "" if weights else "This family’s plane follows the path."
+    weights = {"auto": "moves most" if weights else "set by the path"} | weights
+    yield "view", Choice(key="x_weight", label="Weight, across", default="auto", choices=weights, disabled=fixed)
+    yield "view", Choice(
+        key="y_weight", label="Weight, up", default="auto", choices=weights, disabled=fixed,
+        unavailable={} if values["x_weight"] == "auto" else {values["x_weight"]: taken},
+    )  # fmt: skip
+    own = "This family has probabilities of its own." if FAMILIES[values["family"]].probabilistic else ""
+    yield "view", Choice(
+        key="shade", label="Shading", default="lead", disabled=own, unavailable={"platt": own} if own else {},
+        choices={"lead": "Confidence" if own else "Margin", "platt": "Probability, by Platt’s sigmoid"},
+        help="An SVM has no probabilities. Platt’s sigmoid estimates them from cross-validated margins.",
+    )  # fmt: skip

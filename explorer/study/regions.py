@@ -1,0 +1,101 @@
+"""A model's regions, boundaries and margins on the screen."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from explorer.core.arrays import Floats, Ints
+from explorer.core.model import Model
+from explorer.core.scenario import Scenario
+from explorer.families import FAMILIES
+from explorer.models.gaussian import GaussianModel
+from explorer.models.kernel import KernelModel
+from explorer.models.linear import LinearModel
+from explorer.numerics.contours import Grid
+from explorer.numerics.regions import boundaries, winners
+from explorer.study.data import base_of, base_settings, data_of
+from explorer.study.data_space import PIXELS, Screen, screen_of
+from explorer.study.outcome import adaptation_of, fit_of
+from explorer.study.settings import pinned
+
+ELLIPSE_DEVIATIONS = 2
+_ANGLES = np.linspace(0, 2 * np.pi, 41)
+_CIRCLE = ELLIPSE_DEVIATIONS * np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    """Lines are in the screen's units. Pixels sit on the nodes of its grid, in rows that run up."""
+
+    best: Ints
+    shade: Floats  # from 0 to 1
+    boundaries: list[Floats]
+    margins: list[Floats]  # where a kernel machine's winner is a full margin ahead of its nearest rival
+
+
+def regions_of(scenario: Scenario) -> Regions:
+    screen, model = screen_of(scenario), fit_of(scenario).model
+    margins = []
+    if isinstance(model, LinearModel):
+        (best, lead), lines = winners(screen.affine_scores(model), PIXELS), _straight(screen, model)
+    else:
+        best, lead, lines = _traced(screen, model, _read_grid(scenario, model))
+        margins = Grid(*screen.nodes).lines(lead, 1.0) if isinstance(model, KernelModel) else []
+    if FAMILIES[scenario["family"]].probabilistic:
+        shade = np.tanh(lead / 2)  # the two likeliest classes' difference in probability, as a share of their sum
+    elif scenario["shade"] == "platt":
+        chances = adaptation_of(scenario).platt(scenario["strength"])(model.margins(_read_grid(scenario, model)))
+        chance = np.take_along_axis(chances, best.reshape(-1, 1), axis=1).reshape(best.shape)
+        shade = (chance * model.n_classes - 1) / (model.n_classes - 1)
+    else:
+        shade = lead / 2
+    return Regions(best, np.clip(shade, 0, 1), lines, margins)
+
+
+def base_boundaries(scenario: Scenario) -> list[Floats]:
+    screen, base = screen_of(scenario), base_of(scenario)
+    if isinstance(base, LinearModel):
+        return _straight(screen, base)
+    return _traced(screen, base, _read_grid(scenario, base))[2]
+
+
+def pinned_boundaries(scenario: Scenario) -> list[Floats]:
+    if (pin := pinned(scenario)) is None:
+        return []
+    screen, model = screen_of(scenario), fit_of(pin).model
+    grid = data_of(pin).origin.rescaled(screen.grid, data_of(scenario).origin)
+    return _traced(screen, model, model.decisions(grid))[2]
+
+
+def ellipses(screen: Screen, model: Model) -> tuple[list[Floats], Ints]:
+    """An outline for each Gaussian component, projected onto the screen, and its class."""
+    if not isinstance(model, GaussianModel):
+        return [], np.zeros(0, dtype=np.intp)
+    variances, directions = np.linalg.eigh(model.projected(screen.readers).reshape(-1, 2, 2))
+    axes = directions.transpose(0, 2, 1) * np.sqrt(np.maximum(variances, 0))[..., None]
+    outlines = screen.place(model.means.reshape(-1, 1, model.n_features)) + _CIRCLE @ axes
+    return list(outlines), np.arange(model.n_classes).repeat(model.n_components)
+
+
+def _read_grid(scenario: Scenario, model: Model) -> Floats:
+    return _grid_reader(base_settings(scenario, "seed", "x_axis", "y_axis"))(model)
+
+
+@lru_cache(maxsize=6)  # a kernel's holds up to 60 MB
+def _grid_reader(scenario: Scenario) -> Callable[[Any], Floats]:
+    return FAMILIES[scenario["family"]].reader(base_of(scenario), data_of(scenario).pool, screen_of(scenario).grid)
+
+
+def _straight(screen: Screen, model: LinearModel) -> list[Floats]:
+    return list(screen.low + boundaries(screen.affine_scores(model)) * (screen.high - screen.low))
+
+
+def _traced(screen: Screen, model: Model, decisions: Floats) -> tuple[Ints, Floats, list[Floats]]:
+    """The winner at each node, its lead over its nearest rival, and the lines where the winner changes."""
+    best = model.ranked(decisions).argmax(axis=1)
+    leads = model.leads(decisions, best).T.reshape(-1, PIXELS, PIXELS)
+    best = best.reshape(PIXELS, PIXELS)
+    return best, leads.min(axis=0), Grid(*screen.nodes).borders(best, leads)
