@@ -1,6 +1,6 @@
 // Runs in the page. Times from a slider's input event to the end of the browser frame that paints all four plots.
 (root) => {
-  const figures = ["data", "weights", "strength", "m"].map((name) => Bokeh.documents[0].get_model_by_name(name));
+  const figures = Bokeh.index.roots.map((view) => view.model).filter((model) => model.type === "Figure");
   const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
   const unpainted = new Set();
   let check = () => {};

@@ -2,13 +2,12 @@
 
 import math
 
-from explorer.core.certificates import Bound, Evidence
+from explorer.bounds.pac_bayes import Bound
 from explorer.numerics.divergences import bernoulli_kl_inverse
 
 
-def _formula(evidence: Evidence, delta: float) -> float:
-    budget = (evidence.posterior_kl + math.log(2 * math.sqrt(evidence.m)) - math.log(delta)) / evidence.m
-    return bernoulli_kl_inverse(evidence.gibbs_error, budget)
+def _formula(error: float, kl: float, m: int, delta: float) -> float:
+    return bernoulli_kl_inverse(error, (kl + math.log(2 * math.sqrt(m)) - math.log(delta)) / m)
 
 
 MAURER = Bound("maurer", "Maurer", _formula)

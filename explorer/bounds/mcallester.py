@@ -5,12 +5,11 @@ Maurer's bound implies it, so showing both costs one delta.
 
 import math
 
-from explorer.core.certificates import Bound, Evidence
+from explorer.bounds.pac_bayes import Bound
 
 
-def _formula(evidence: Evidence, delta: float) -> float:
-    nats = evidence.posterior_kl + math.log(evidence.m) - math.log(delta) + 2
-    return evidence.gibbs_error + math.sqrt(nats / (2 * evidence.m - 1))
+def _formula(error: float, kl: float, m: int, delta: float) -> float:
+    return error + math.sqrt((kl + math.log(m) - math.log(delta) + 2) / (2 * m - 1))
 
 
 MCALLESTER = Bound("mcallester", "eq. 7", _formula)

@@ -30,6 +30,9 @@ class Sample:
     def one_hot(self, n_classes: int) -> Floats:
         return (self.y[:, None] == np.arange(n_classes)).astype(np.float64)
 
+    def followed_by(self, other: "Sample") -> "Sample":
+        return Sample(np.vstack([self.X, other.X]), np.concatenate([self.y, other.y]))
+
     def thinned(self, most: int) -> "Sample":
         """At most that many rows, picked at random but the same every time."""
         return self if len(self) <= most else self[np.random.default_rng(0).permutation(len(self))[:most]]

@@ -1,9 +1,8 @@
-"""What goes into a PAC-Bayes bound, and what comes out."""
+"""What goes into a bound, and what comes out."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from explorer.core.errors import checked_number
+CENTRES = {"base": "the base", "zero": "zero"}
 
 
 @dataclass(frozen=True)
@@ -12,6 +11,9 @@ class Evidence:
     posterior_kl: float
     m: int
     sigma: float
+    draws: int = 0  # the independent samples that `gibbs_error` is the mean of; 0 if it is exact
+    posterior: str = "the fit plus Gaussian noise"
+    doubles: bool = False  # whether the deterministic model errs at most twice as often
 
 
 @dataclass(frozen=True)
@@ -20,38 +22,65 @@ class BoundValue:
 
     name: str
     value: float
-    empirical: float
-    kl: float
-    m: int
     delta: float
-    sigma: float
+    parts: dict[str, float] = field(
+        hash=False
+    )  # "empirical", "monte_carlo", "confidence" and "kl": they sum to `value`
+    _evidence: Evidence = field(repr=False)
+
+    @property
+    def empirical(self) -> float:
+        return self._evidence.gibbs_error
+
+    @property
+    def kl(self) -> float:
+        return self._evidence.posterior_kl
+
+    @property
+    def m(self) -> int:
+        return self._evidence.m
+
+    @property
+    def sigma(self) -> float:
+        return self._evidence.sigma
 
     @property
     def vacuous(self) -> bool:
         return self.value >= 1
 
     @property
+    def deterministic(self) -> float | None:
+        """What follows for the model without noise, if anything does."""
+        return 2 * self.value if self._evidence.doubles else None
+
+    @property
     def certifies(self) -> str:
         if self.m == 0:
             return "Nothing: there are no adaptation rows."
+        sampled = f" and {self._evidence.draws} Monte Carlo draws" if self._evidence.draws else ""
+        plain = "has at most twice that error" if self._evidence.doubles else "is not covered"
         statement = (
-            f"With probability {100 * (1 - self.delta):.10g}% over an i.i.d. sample of m = {self.m}, the Gibbs "
-            f"classifier (the fitted weights plus fresh Gaussian noise, σ = {self.sigma:g}, for each prediction) "
-            f"has error at most {self.value:.4f} on the target population. The deterministic model's error is at "
-            "most twice that."
+            f"With probability {100 * (1 - self.delta):.10g}% over an i.i.d. sample of m = {self.m}{sampled}, the "
+            f"Gibbs classifier ({self._evidence.posterior}, σ = {self.sigma:g}, drawn afresh for each prediction) has "
+            f"error at most {self.value:.4f} on the target population. The deterministic model {plain}."
         )
         return f"Nothing: the bound is vacuous. {statement}" if self.vacuous else statement
 
 
 @dataclass(frozen=True)
-class Bound:
-    name: str
-    label: str
-    formula: Callable[[Evidence, float], float]
+class Certificate:
+    """With probability 1 - `delta`, the model itself errs at most `value` of the time."""
 
-    def __call__(self, evidence: Evidence, delta: float) -> BoundValue:
-        delta = checked_number("delta", delta, below=1)
-        value = self.formula(evidence, delta) if evidence.m else 1.0
-        return BoundValue(
-            self.name, value, evidence.gibbs_error, evidence.posterior_kl, evidence.m, delta, evidence.sigma
+    value: float
+    mistakes: int
+    rows: int
+    delta: float
+
+    @property
+    def certifies(self) -> str:
+        if self.mistakes == self.rows:
+            return "Nothing: no held-out row was classified correctly."
+        return (
+            f"With probability {100 * (1 - self.delta):.10g}% over {self.rows} i.i.d. rows that played no part in "
+            f"fitting or choosing it, this model has error at most {self.value:.4f} on the target population."
         )

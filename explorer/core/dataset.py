@@ -50,4 +50,5 @@ class Dataset(Protocol):
     def source(self, settings: Mapping[str, Any]) -> Source:
         """It takes no seed, so a new sample keeps the same base."""
 
-    def target(self, settings: Mapping[str, Any], seed: int) -> Target: ...
+    def target(self, settings: Mapping[str, Any], seed: int, shift: float = 1.0) -> Target:
+        """At `shift` times its own distance from the source, with the same random draws at every shift."""

@@ -40,3 +40,9 @@ def checked_count(name: str, value: object, least: int = 0) -> int:
     if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least:
         return int(value)
     raise InputError(f"{name} must be a whole number, {least} or more; got {value!r}.")
+
+
+def checked_numbers(name: str, values: object, *, zero_allowed: bool = False) -> list[float]:
+    if isinstance(values, str) or not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0:
+        raise InputError(f"{name} must be a list of numbers; got {values!r}.")
+    return [checked_number(f"Each of {name}", value, zero_allowed=zero_allowed) for value in values]

@@ -7,10 +7,10 @@ from typing import Any, Generic
 from scipy.special import softmax
 
 from explorer.core.arrays import Floats, Sample
-from explorer.core.certificates import Evidence
 from explorer.core.fitting import Fit, M, Method, Problem
 from explorer.core.options import Option
 from explorer.core.penalty import Penalty
+from explorer.core.posterior import Posterior
 from explorer.core.space import NamedWeight, Space
 
 
@@ -20,6 +20,7 @@ class Family(ABC, Generic[M]):
     loss_label: str
     probabilistic: bool  # or else it gives margins
     methods: tuple[Method, ...]  # in menu order; one is called "regularized"
+    posterior: type[Posterior[M]]
     tuning: tuple[Option, ...] = ()  # the fields of `Problem` that its methods read
     own_penalty = "squared_l2"
     weights_label = "parameters"
@@ -52,10 +53,6 @@ class Family(ABC, Generic[M]):
     def reader(self, base: M, pool: Sample, X: Floats) -> Callable[[M], Floats]:
         """The decisions on `X` of any model adapted from `base` to the first rows of `pool`."""
         return lambda model: model.decisions(X)
-
-    @abstractmethod
-    def evidence(self, problem: Problem[M], model: M, sigma: float) -> Evidence | str:
-        """What a PAC-Bayes bound needs, or why there is none."""
 
     @abstractmethod
     def describe(self, problem: Problem[M], fit: Fit[M]) -> tuple[str, str]:

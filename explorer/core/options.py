@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from explorer.core.errors import InputError, listed
 
@@ -39,6 +39,11 @@ class Number(Option):
     step: float = 1
     log: bool = False  # `low` and `high` are then powers of ten
     unit: str = ""
+    only: tuple[float, ...] = ()  # if any, no other value is allowed
+
+    @classmethod
+    def among(cls, values: tuple[float, ...], **fields: Any) -> Self:
+        return cls(low=values[0], high=values[-1], only=values, **fields)
 
     @property
     def whole(self) -> bool:
@@ -46,6 +51,8 @@ class Number(Option):
 
     def stops(self) -> list[float]:
         """The values that a slider offers. Anything between `low` and `high` may still be typed."""
+        if self.only:
+            return list(self.only)
         if self.log:
             powers = range(round(math.log10(self.low)), round(math.log10(self.high)))
             return [float(f"{digits}e{power}") for power in powers for digits in _DECADE] + [self.high]
@@ -56,6 +63,8 @@ class Number(Option):
             number = math.nan if isinstance(value, bool) else float(value)
         except (TypeError, ValueError, OverflowError):
             number = math.nan
+        if self.only and number not in self.only:
+            raise InputError(f"{self.key} must be one of {', '.join(map(self.text, self.only))}, not {value!r}.")
         if not self.low <= number <= self.high or (self.whole and not number.is_integer()):
             kind = "a whole number" if self.whole else "a number"
             raise InputError(

@@ -9,6 +9,7 @@ class Scenario(Mapping[str, Any]):
 
     def __init__(self, values: Mapping[str, Any]) -> None:
         self._values = dict(values)
+        self._hash: int | None = None
 
     def __getitem__(self, key: str) -> Any:
         return self._values[key]
@@ -20,7 +21,9 @@ class Scenario(Mapping[str, Any]):
         return len(self._values)
 
     def __hash__(self) -> int:
-        return hash(frozenset(self._values.items()))
+        if self._hash is None:
+            self._hash = hash(frozenset(self._values.items()))
+        return self._hash
 
     def __eq__(self, other: object) -> bool:
         return self._values == (other._values if isinstance(other, Scenario) else other)

@@ -64,8 +64,8 @@ class Real:
         rows, _ = self.domain_rows(settings)
         return Source(self._sample(columns, rows, settings), settings["classes"], labels)
 
-    def target(self, settings: Mapping[str, Any], seed: int) -> Target:
-        columns = self._columns(settings)
+    def target(self, settings: Mapping[str, Any], seed: int, shift: float = 1.0) -> Target:
+        columns = self._columns(settings) if shift == 1 else self._shifted(settings, shift)
         pool, test = (self._sample(columns, rows, settings) for rows in self.target_rows(settings, seed))
         return Target(pool, test)
 
@@ -93,6 +93,12 @@ class Real:
 
     def _columns(self, settings: Mapping[str, Any]) -> pd.DataFrame:
         return pd.get_dummies(self.table[list(settings["features"])], prefix_sep="=")
+
+    def _shifted(self, settings: Mapping[str, Any], shift: float) -> pd.DataFrame:
+        """Each class is moved along the line from its mean in the source to its mean in the target."""
+        columns, labels = self._columns(settings).astype(float), self.table["label"]
+        source, target = (columns.iloc[rows].groupby(labels).mean() for rows in self.domain_rows(settings))
+        return columns + (shift - 1) * (target - source).reindex(labels).fillna(0).to_numpy()
 
     def _sample(self, columns: pd.DataFrame, rows: Ints, settings: Mapping[str, Any]) -> Sample:
         labels = pd.Index(settings["classes"]).get_indexer(self.table["label"].iloc[rows])

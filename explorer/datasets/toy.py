@@ -51,14 +51,15 @@ class Toy:
         names = [f"x{j + 1}" for j in range(sample.X.shape[1])]
         return Source(sample, tuple(ascii_uppercase[: self.n_classes]), dict(zip(names, names, strict=True)))
 
-    def target(self, settings: Mapping[str, Any], seed: int) -> Target:
+    def target(self, settings: Mapping[str, Any], seed: int, shift: float = 1.0) -> Target:
         rng = np.random.default_rng([_TARGET_STREAM, seed])
         rows = LARGEST_POOL + _TEST_ROWS
         drawn = self._draw(rows, settings["share"], settings["noise"], rng)
-        cos, sin = np.cos(np.radians(settings["rotation"])), np.sin(np.radians(settings["rotation"]))
-        X, shift = drawn.X, np.array([settings["shift_x"], settings["shift_y"]])
-        extent = shift + np.hypot(X[:, 0], X[:, 1]).max() * np.array([[-1], [1]])
-        X[:, :2] = X[:, :2] @ [[cos, sin], [-sin, cos]] + shift
+        angle = shift * np.radians(settings["rotation"])
+        cos, sin = np.cos(angle), np.sin(angle)
+        X, offset = drawn.X, shift * np.array([settings["shift_x"], settings["shift_y"]])
+        extent = offset + np.hypot(X[:, 0], X[:, 1]).max() * np.array([[-1], [1]])
+        X[:, :2] = X[:, :2] @ [[cos, sin], [-sin, cos]] + offset
         flipped = rng.random(rows) < settings["flips"]
         sample = Sample(X, (drawn.y + flipped * rng.integers(1, self.n_classes, rows)) % self.n_classes)
         return Target(sample[:LARGEST_POOL], sample[LARGEST_POOL:], extent)

@@ -1,4 +1,4 @@
-"""`AdaptedClassifier` and `adaptation_path`."""
+"""`AdaptedClassifier`."""
 
 import warnings
 from collections.abc import Iterable
@@ -15,12 +15,15 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from explorer.bounds import BOUNDS
+from explorer.bounds.held_out import clopper_pearson
+from explorer.bounds.pac_bayes import SIGMAS
 from explorer.core.arrays import Floats, Sample
-from explorer.core.certificates import BoundValue
-from explorer.core.errors import InputError, checked_count, checked_number, listed, look_up
+from explorer.core.certificates import CENTRES, BoundValue, Certificate
+from explorer.core.errors import InputError, checked_count, checked_number, checked_numbers, look_up
 from explorer.core.fitting import GAUSSIAN_PARTS, Fit, Problem
 from explorer.estimators.adaptation import Adaptation, candidate_strengths
 from explorer.estimators.checks import classes_of, seed_of, validated
+from explorer.estimators.least_bound import least_bound
 from explorer.families import FAMILIES
 from explorer.families.gaussian import ADAPT
 from explorer.families.tuning import PRIOR
@@ -30,7 +33,7 @@ from explorer.io.sklearn_import import import_base
 from explorer.models.gaussian import GaussianModel
 from explorer.models.kernel import KernelModel
 from explorer.models.linear import LinearModel
-from explorer.penalties import PENALTIES, SQUARED_L2
+from explorer.penalties import PENALTIES
 
 
 def _has_probabilities(model: "AdaptedClassifier") -> bool:
@@ -149,21 +152,52 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
             return self._platt(model.margins(model.decisions(features)))
         return self._adapted.family.probabilities(model, features)
 
-    def bound(self, name: str = "maurer", delta: float = 0.05, sigma: float = 1.0) -> BoundValue:
-        """A PAC-Bayes bound, "maurer" or "mcallester" (eq. 7), with the prior N(base, sigma² I).
+    def bound(self, name: str = "maurer", delta: float = 0.05, sigma: float = 1.0, centre: str = "base") -> BoundValue:
+        """A PAC-Bayes bound on the error of the Gibbs classifier: this model plus Gaussian noise of size ``sigma``.
 
-        Linear models and two-class kernel machines have one. It holds for any strength, penalty and method, even ones
-        chosen by looking at it. It needs i.i.d. rows that played no part in making the base, and ``sigma`` and
-        ``delta`` fixed beforehand: to pick among J values of sigma, pass ``delta / J``. The result has ``value``,
-        ``empirical``, ``kl``, ``vacuous`` and ``certifies``.
+        ``name`` is "maurer", "mcallester" (eq. 7) or "catoni". The prior is the same noise about "base" or "zero". The
+        bound holds for any strength, penalty and method, even ones chosen by looking at it. It needs i.i.d. rows that
+        played no part in making the base, and these four arguments fixed beforehand: to pick among J values, pass
+        ``delta / J``. The result has ``value``, ``empirical``, ``kl``, ``parts``, ``vacuous`` and ``certifies``.
         """
         check_is_fitted(self)
         bound, sigma = look_up("bound", name, BOUNDS), checked_number("sigma", sigma)
-        problem = Problem(self._prior, self._sample, self._method, SQUARED_L2)
-        evidence = self._adapted.family.evidence(problem, self._adapted.model, sigma)
-        if isinstance(evidence, str):
-            raise InputError(f"This model has no bound. {evidence}")
-        return bound(evidence, delta)
+        look_up("centre", centre, CENTRES)
+        posterior = self._adapted.family.posterior(self._recalled().problem)
+        return bound(posterior.evidence(self._adapted.model, sigma, centre), delta)
+
+    def minimize_bound(
+        self, name: str = "maurer", delta: float = 0.05, sigmas: Iterable[float] = SIGMAS
+    ) -> tuple[Self, BoundValue]:
+        """A copy moved to the least bound found, and that bound, which pays for the choice among ``sigmas``.
+
+        It is never worse than this model's own at any of them and ``delta / len(sigmas)``. The copy minimises no
+        objective of ours, so its ``strength_``, ``objective_`` and ``residual_`` are NaN, and it has no Platt sigmoid.
+        """
+        check_is_fitted(self)
+        bound, delta = look_up("bound", name, BOUNDS), checked_number("delta", delta, below=1)
+        if not (choices := sorted(set(checked_numbers("sigmas", sigmas)))):
+            raise InputError("sigmas must hold at least one number.")
+        model, value = least_bound(self._recalled(), self._adapted.model, bound, delta, choices)
+        best = copy(self)
+        best._adapted, best._platt = replace(self._adapted, model=model), None
+        best.strength_ = best.objective_ = best.residual_ = np.nan
+        return best, value
+
+    def certificate(self, X: Any, y: Any, delta: float = 0.05) -> Certificate:
+        """The Clopper-Pearson limit on this model's own error, from rows that played no part in fitting or choosing it.
+
+        To pick among J models after seeing their certificates, pass ``delta / J``. The result has ``value``,
+        ``mistakes``, ``rows`` and ``certifies``.
+        """
+        check_is_fitted(self)
+        held_out = self._adapted.sample(X, y)
+        seen = {row.tobytes() for row in self._sample.X} if self._method != "unadapted" else set()
+        if len(held_out) and all(row.tobytes() in seen for row in held_out.X):
+            warnings.warn(
+                "Every one of these rows was given to fit. If they are not new, the certificate is void.", stacklevel=2
+            )
+        return clopper_pearson(self._adapted.model, held_out, delta)
 
     def to_sklearn(self) -> Any:
         """An estimator or Pipeline that predicts the same with scikit-learn alone."""
@@ -192,6 +226,12 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
         problem = Problem(base.model, sample, self.method, penalty, source_inputs=inputs, **tuning)
         return base, Adaptation(base.family, problem)
 
+    def _recalled(self) -> Adaptation:
+        """Built anew, since penalties and kernel matrices do not belong in a pickle. No bound reads the penalty."""
+        family = self._adapted.family
+        problem = Problem(self._prior, self._sample, self._method, PENALTIES[family.own_penalty], **self._tuned)
+        return Adaptation(family, problem)
+
     def _tuning(self) -> dict[str, Any]:
         if not isinstance(self.platt, bool | np.bool_):
             raise InputError(f"platt must be True or False; got {self.platt!r}.")
@@ -208,14 +248,14 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
     def _adopt(self, base: Base, adaptation: Adaptation, fit: Fit[Any]) -> Self:
         if not fit.converged:
             warnings.warn(
-                f"The solver stopped short of the optimum, with a residual of {fit.residual:.1g}. Check that these rows "
-                "are in the same units as the ones the base was trained on, or raise the strength.",
+                f"The solver stopped short of the optimum, with a residual of {fit.residual:.1g}. Check that these "
+                "rows are in the same units as the ones the base was trained on, or raise the strength.",
                 ConvergenceWarning,
                 stacklevel=3,
             )
         self._adapted = replace(base, model=fit.model)
         self._prior, self._sample, self._method = base.model, adaptation.sample, adaptation.method.name
-        self._zero_based = self.base is None
+        self._tuned, self._zero_based = self._tuning(), self.base is None
         wants_platt = self.platt and not base.family.probabilistic
         self._platt = adaptation.platt(fit.strength, self._shuffler(adaptation)) if wants_platt else None
         self.classes_ = base.classes
@@ -285,22 +325,3 @@ def _as_hyperplane(base: Base) -> Base:
     if isinstance(model, KernelModel) and model.kernel.name == "linear" and model.n_classes == 2:
         return replace(base, family=FAMILIES["linear_svm"], model=LinearModel(model.linear_parameters()))
     return base
-
-
-def adaptation_path(base: Any, X: Any, y: Any, strengths: Iterable[float], **options: Any) -> list[AdaptedClassifier]:
-    """A fitted `AdaptedClassifier` for each strength, in the order given. Convex fits resume from their neighbours.
-
-    `options` are the other parameters of `AdaptedClassifier`.
-    """
-    template = AdaptedClassifier(base)
-    if unknown := sorted(set(options) - (set(template.get_params(deep=False)) - {"strength"})):
-        raise InputError(f"adaptation_path has no option {listed(unknown)}.")
-    if isinstance(strengths, str) or not np.iterable(strengths):
-        raise InputError(f"strengths must be a list of numbers; got {strengths!r}.")
-    wanted = [checked_number("Each strength", strength, zero_allowed=True) for strength in strengths]
-    prepared, adaptation = template.set_params(**options)._prepare(X, y)
-    fits = {fit.strength: fit for fit in adaptation.path(sorted(set(wanted), reverse=True))}
-    models = [copy(template)._adopt(prepared, adaptation, fits[strength]) for strength in wanted]
-    for model in models:
-        model.strength = model.strength_
-    return models

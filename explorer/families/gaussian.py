@@ -14,6 +14,7 @@ from explorer.core.penalty import Penalty
 from explorer.core.space import NamedWeight
 from explorer.families.tuning import PRIOR, PRIOR_KEYS
 from explorer.models.gaussian import COVARIANCES, GaussianModel
+from explorer.posteriors.gaussian import GaussianPosterior
 from explorer.solvers.em import Pull, expectation_maximisation
 from explorer.spaces.gaussian import MeanSlice
 
@@ -38,6 +39,7 @@ class Gaussian(Family[GaussianModel]):
                ("strength",)),
         UNADAPTED,
     )  # fmt: skip
+    posterior = GaussianPosterior
     tuning = (ADAPT, *PRIOR)
 
     def base_options(self, settings: Mapping[str, Any], n_features: int) -> Iterator[Option]:
@@ -66,9 +68,6 @@ class Gaussian(Family[GaussianModel]):
 
     def loss(self, model: GaussianModel, sample: Sample) -> float:
         return model.mean_surprise(sample)
-
-    def evidence(self, problem: Problem[GaussianModel], model: GaussianModel, sigma: float) -> str:
-        return "These bounds add noise to weights that the scores are linear in, and a Gaussian model has none."
 
     def describe(self, problem: Problem[GaussianModel], fit: Fit[GaussianModel]) -> tuple[str, str]:
         centre, m = "blank" if problem.method == "retrained" else "base", len(problem.sample)

@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 
 from explorer.core.arrays import Floats, Sample
-from explorer.core.certificates import Evidence
 from explorer.core.family import Family
 from explorer.core.fitting import UNADAPTED, Fit, Method, Problem
 from explorer.core.options import Choice, Number, Option
 from explorer.core.penalty import Penalty
 from explorer.families.kernel_duals import solve_pairs
 from explorer.families.tuning import BIAS_WEIGHT, PRIOR, PRIOR_KEYS
-from explorer.models.kernel import Expansion, KernelModel
-from explorer.numerics.gibbs import gibbs_errors
+from explorer.models.kernel import KernelModel
 from explorer.numerics.kernels import KERNELS, Kernel, pair_sums
 from explorer.penalties import SQUARED_L2
+from explorer.posteriors.kernel import KernelPosterior
 from explorer.spaces.kernel import KernelSpan
 
 _MOST_TRAINING_ROWS = 1000  # the kernel matrix grows with their square
@@ -40,6 +39,7 @@ class KernelSvm(Family[KernelModel]):
                charge="½‖w‖²"),
         UNADAPTED,
     )  # fmt: skip
+    posterior = KernelPosterior
     tuning = (replace(BIAS_WEIGHT, rare=False), *PRIOR)
 
     def base_options(self, settings: Mapping[str, Any], n_features: int) -> Iterator[Option]:
@@ -83,18 +83,6 @@ class KernelSvm(Family[KernelModel]):
     def reader(self, base: KernelModel, pool: Sample, X: Floats) -> Callable[[KernelModel], Floats]:
         gram = base.kernel(np.vstack([base.vectors.X, pool.X]), X)
         return lambda model: pair_sums(gram, model.vectors.y, model.alphas) + model.biases
-
-    def evidence(self, problem: Problem[KernelModel], model: KernelModel, sigma: float) -> Evidence | str:
-        """For Gaussian processes with covariance sigma² (k + 1), about the base and about the model."""
-        if model.n_classes > 2:
-            return "A vote among pairs of classes has no closed-form Gibbs error. Two classes have a bound."
-        expansion, sample = problem.derived(Expansion), problem.sample
-        alphas = expansion.padded(model)
-        spread = sigma * np.sqrt(model.kernel.diagonal(sample.X) + 1)
-        errors = gibbs_errors(expansion.sums_at_rows(alphas) + model.biases, sample.y, spread)
-        change = alphas - expansion.base_alphas
-        squares = max(expansion.inner(change, change), 0.0) + float((model.biases - problem.base.biases)[0] ** 2)
-        return Evidence(float(errors.sum()) / max(len(sample), 1), squares / (2 * sigma**2), len(sample), sigma)
 
     def describe(self, problem: Problem[KernelModel], fit: Fit[KernelModel]) -> tuple[str, str]:
         used, n_old = fit.model.alphas.max(axis=1) > 0, len(problem.base.vectors)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from explorer.core.arrays import Floats, Sample
-from explorer.core.certificates import Evidence
 from explorer.core.family import Family
 from explorer.core.fitting import UNADAPTED, Fit, Method, Problem
 from explorer.core.penalty import Penalty
@@ -15,8 +14,8 @@ from explorer.core.space import NamedWeight, Plane
 from explorer.families.tuning import BIAS_WEIGHT, PRIOR, PRIOR_KEYS
 from explorer.models.linear import LinearModel
 from explorer.numerics.divergences import softmax_divergence
-from explorer.numerics.gibbs import gibbs_errors
 from explorer.penalties import SQUARED_L2
+from explorer.posteriors.linear import LinearPosterior
 from explorer.solvers.multipliers import ACCEPTABLE, Charge, Rows, Solution
 from explorer.spaces.linear import LinearSlice
 
@@ -25,10 +24,11 @@ _READS = ("strength", "penalty", "bias_weight", *PRIOR_KEYS)
 
 class LinearFamily(Family[LinearModel]):
     methods = (
-        Method("regularized", "Regularised", "Pulls the weights toward the base’s.", _READS),
+        Method("regularized", "Regularised", "Pulls toward the base’s weights.", _READS),
         Method("retrained", "Retrained", "Forgets the base, and pulls the weights toward zero.", _READS),
         UNADAPTED,
     )
+    posterior = LinearPosterior
     tuning = (BIAS_WEIGHT, *PRIOR)
 
     def loss_on_plane(self, model: LinearModel, sample: Sample, plane: Plane) -> Floats:
@@ -56,14 +56,6 @@ class LinearFamily(Family[LinearModel]):
         residual = sum(part.residual for part in parts)
         loss, penalty = self.loss(model, problem.sample), _penalty(problem, model)
         return Fit(model, strength, loss, penalty, residual, residual <= ACCEPTABLE, parts)
-
-    def evidence(self, problem: Problem[LinearModel], model: LinearModel, sigma: float) -> Evidence:
-        """For the prior N(base, sigma² I) and the posterior N(model, sigma² I), biases included."""
-        sample = problem.sample
-        spread = sigma * np.sqrt((sample.X**2).sum(axis=1) + 1)
-        errors = gibbs_errors(model.decisions(sample.X), sample.y, spread)
-        kl = (((model.parameters - problem.base.parameters) / sigma) ** 2).sum() / 2
-        return Evidence(float(errors.sum()) / max(len(sample), 1), float(kl), len(sample), sigma)
 
     def describe(self, problem: Problem[LinearModel], fit: Fit[LinearModel]) -> tuple[str, str]:
         penalty = problem.penalty

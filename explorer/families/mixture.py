@@ -20,4 +20,4 @@ class Mixture(Gaussian):
 
     def describe(self, problem: Problem[GaussianModel], fit: Fit[GaussianModel]) -> tuple[str, str]:
         _, note = super().describe(problem, fit)
-        return "matched KL", f"{note} EM steps: {max(len(fit.trace) - 1, 0)}."
+        return "KL bound", f"{note} EM steps: {max(len(fit.trace) - 1, 0)}."

@@ -14,6 +14,7 @@ from explorer.families.logistic import log_loss
 from explorer.families.tuning import BIAS_WEIGHT, PRIOR, PRIOR_KEYS
 from explorer.models.network import Network
 from explorer.numerics.networks import make_batch
+from explorer.posteriors.network import NetworkPosterior
 from explorer.solvers.descent import Descent, descend
 from explorer.spaces.network import NetworkSpan
 
@@ -39,9 +40,10 @@ class Mlp(Family[Network]):
                ("strength", "hidden_weight", "bias_weight"), charge="½‖weights‖²"),
         UNADAPTED,
     )  # fmt: skip
+    posterior = NetworkPosterior
     tuning = (
-        Number(key="hidden_weight", label="Hidden layer’s strength ν", default=1.0, low=0.01, high=100.0, log=True,
-               unit=" × λ", help="λ is the strength of the last layer."),
+        Number(key="hidden_weight", label="Hidden layer’s pull ν", default=1.0, low=0.01, high=100.0, log=True,
+               unit=" × λ", help="The hidden layer’s own strength. The last layer’s is λ."),
         Number(key="steps", label="Fine-tuning steps", default=100, low=0, high=500),
         BIAS_WEIGHT,
         *PRIOR,
@@ -95,9 +97,6 @@ class Mlp(Family[Network]):
 
     def loss(self, model: Network, sample: Sample) -> float:
         return log_loss(model, sample)
-
-    def evidence(self, problem: Problem[Network], model: Network, sigma: float) -> str:
-        return "These bounds need the Gibbs error in closed form, and a network’s has none."
 
     def describe(self, problem: Problem[Network], fit: Fit[Network]) -> tuple[str, str]:
         steps = max(len(fit.trace) - 1, 0)

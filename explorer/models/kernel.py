@@ -23,7 +23,7 @@ class KernelModel(Model):
 
     kernel: Kernel
     vectors: Sample
-    alphas: Floats  # (vectors, classes): a vector's dual weight against each rival class, never negative
+    alphas: Floats  # (vectors, classes): a vector's dual weight against each rival class
     biases: Floats  # (pairs,)
     caps: Floats  # (classes, classes): the C that a class's vectors were trained with, against each rival
     break_ties: bool = True  # by the decisions' sizes; otherwise the first of the tied classes wins
@@ -42,7 +42,7 @@ class KernelModel(Model):
 
     def pruned(self) -> Self:
         """With its support vectors alone."""
-        used = self.alphas.max(axis=1) > 0
+        used = np.abs(self.alphas).max(axis=1) > 0
         return replace(self, vectors=self.vectors[used], alphas=self.alphas[used])
 
     def linear_parameters(self) -> Floats:
@@ -94,7 +94,7 @@ class Expansion:
         self.base, self.sample = problem.base, problem.sample
         old = self.base.vectors
         self.n_old = len(old)
-        self.vectors = Sample(np.vstack([old.X, self.sample.X]), np.concatenate([old.y, self.sample.y]))
+        self.vectors = old.followed_by(self.sample)
         self.at_rows = self.base.kernel(self.vectors.X, self.sample.X)
         self.base_alphas = self.padded(self.base)
 

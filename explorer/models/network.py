@@ -62,11 +62,14 @@ class Network(Model):
     def at(self, parameters: Floats) -> Self:
         return replace(self, parameters=parameters)
 
+    def activate(self, inputs: Floats) -> Floats:
+        return _ACTIVATE[self.activation](inputs)
+
     def last_hidden(self, X: Floats) -> Floats:
         """What the last layer sees."""
         activity = X.T
         for layer in self.layers[:-1]:
-            activity = _ACTIVATE[self.activation](layer[:, :-1] @ activity + layer[:, -1:])
+            activity = self.activate(layer[:, :-1] @ activity + layer[:, -1:])
         return activity.T
 
     def decisions(self, X: Floats) -> Floats:

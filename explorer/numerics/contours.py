@@ -32,7 +32,7 @@ class Grid:
         return [_corners(_keyholed(*map(np.asarray, shape))) for level in filled for shape in zip(*level, strict=True)]
 
     def borders(self, winners: Ints, leads: Floats) -> list[Floats]:
-        """Where the winner changes, given its lead over each class. Each border is traced once, from its lower class."""
+        """Where the winner changes, given its lead over each class. Each border is traced once."""
         leads = np.abs(leads) + 1e-12  # a vote can be won without beating every rival
         nearest, present, lines = leads.min(axis=0), np.flatnonzero(np.bincount(winners.ravel())), []
         for label in present[:-1]:

@@ -2,6 +2,7 @@
 
 import math
 
+import numba
 import numpy as np
 
 from explorer.core.arrays import Floats
@@ -20,6 +21,7 @@ def softmax_divergence(base_scores: Floats, scores: Floats) -> float:
     return max(total, 0.0) / max(len(scores), 1)
 
 
+@numba.njit("float64(float64, float64)", cache=True, nogil=True)
 def bernoulli_kl_inverse(rate: float, budget: float) -> float:
     """The largest p with kl(rate || p) <= budget. Bisection returns its upper end, so it never understates."""
     low, high = rate, 1.0

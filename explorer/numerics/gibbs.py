@@ -16,19 +16,34 @@ def gibbs_errors(decisions: Floats, y: Ints, spread: Floats) -> Floats:
     standardised = decisions / spread[:, None]
     if decisions.shape[1] == 1:
         return ndtr((1 - 2 * y) * standardised[:, 0])
-    return _chance_overtaken(standardised[np.arange(len(y)), y][:, None] - standardised, y.astype(np.intp))
+    return _chance_overtaken(_leads(standardised, y), y.astype(np.intp), False)[0]
+
+
+def gibbs_slopes(decisions: Floats, y: Ints, spread: Floats) -> Floats:
+    """Of `gibbs_errors`, in each decision."""
+    standardised, rows = decisions / spread[:, None], np.arange(len(y))
+    if decisions.shape[1] == 1:
+        slopes = (1 - 2 * y[:, None]) * np.exp(-(standardised**2) / 2) / math.sqrt(2 * math.pi)
+    else:
+        slopes = _chance_overtaken(_leads(standardised, y), y.astype(np.intp), True)[1]
+        slopes[rows, y] = -slopes.sum(axis=1)
+    return slopes / spread[:, None]
+
+
+def _leads(scores: Floats, y: Ints) -> Floats:
+    return np.ascontiguousarray(scores[np.arange(len(y)), y][:, None] - scores)
 
 
 @numba.njit(cache=True, nogil=True)
-def _chance_overtaken(leads: Floats, y: Ints) -> Floats:
-    """E over t ~ N(0, 1) of 1 - product over rivals of Phi(t + lead), by the trapezoid rule.
+def _chance_overtaken(leads: Floats, y: Ints, with_slopes: bool) -> tuple[Floats, Floats]:
+    """E over t ~ N(0, 1) of 1 - product over rivals of Phi(t + lead), by the trapezoid rule, and its slopes.
 
     The rule converges geometrically here. The integrand sharpens with the number of classes, so the step shrinks.
     """
     rows, classes = leads.shape
     step = 0.9 / math.sqrt(classes)
     half = int(_REACH / step) + 1
-    errors = np.zeros(rows)
+    errors, slopes, behind = np.zeros(rows), np.zeros((rows, classes)), np.ones(classes)
     for node in range(-half, half + 1):
         t = node * step
         mass = step * math.exp(-t * t / 2) / math.sqrt(2 * math.pi)
@@ -36,6 +51,11 @@ def _chance_overtaken(leads: Floats, y: Ints) -> Floats:
             right = 1.0
             for c in range(classes):
                 if c != y[i] and t + leads[i, c] < _REACH and right > 1e-14:
-                    right *= 0.5 * math.erfc(-(t + leads[i, c]) / math.sqrt(2))
+                    behind[c] = 0.5 * math.erfc(-(t + leads[i, c]) / math.sqrt(2))
+                    right *= behind[c]
             errors[i] = min(errors[i] + mass * (1 - right), 1.0)
-    return errors
+            for c in range(classes if with_slopes and right > 1e-14 else 0):
+                if c != y[i] and t + leads[i, c] < _REACH:
+                    density = math.exp(-((t + leads[i, c]) ** 2) / 2) / math.sqrt(2 * math.pi)
+                    slopes[i, c] += mass * right / behind[c] * density
+    return errors, slopes

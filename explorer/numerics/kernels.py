@@ -33,6 +33,20 @@ class Kernel:
     def diagonal(self, X: Floats) -> Floats:
         return np.ones(len(X)) if self.name == "rbf" else self._of_products((X**2).sum(axis=1))
 
+    def random_features(self, X: Floats, rng: np.random.Generator, count: int = 200) -> Floats:
+        """Columns whose inner products are the kernel on average."""
+        if self.name == "linear":
+            return X
+
+        def projected(scale: float) -> Floats:
+            return X @ rng.normal(0, scale, (X.shape[1], count))
+
+        if self.name == "rbf":
+            angles = projected(np.sqrt(2 * self.gamma)) + rng.uniform(0, 2 * np.pi, count)
+            return np.cos(angles.astype(np.float32)) * np.sqrt(np.float64(2 / count))
+        forms = [projected(np.sqrt(self.gamma)) + rng.normal(0, np.sqrt(self.coef0), count) for _ in range(self.degree)]
+        return np.prod(forms, axis=0) / np.sqrt(count)
+
     def _of_products(self, products: Floats) -> Floats:
         if self.name == "linear":
             return products

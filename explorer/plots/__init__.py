@@ -13,49 +13,93 @@ from explorer.core.errors import InputError
 if TYPE_CHECKING:
     import holoviews as hv
 
-__all__ = ["data_space", "error_by_size", "error_by_strength", "methods", "weight_space"]
+__all__ = [
+    "bound_parts",
+    "certificates",
+    "data_space",
+    "divergence_bounds",
+    "error_by_size",
+    "error_by_strength",
+    "gibbs_classifier",
+    "methods",
+    "occam",
+    "resampling",
+    "rows_needed",
+    "weight_space",
+]
 
 
 def data_space(app: Any = None, /, **settings: Any) -> "hv.Overlay":
     """Class regions, the base's and the adapted boundaries, and the points."""
-    return _figure("data", app, settings)
+    return _figures(app, settings, "adapt", "data")
 
 
 def weight_space(app: Any = None, /, **settings: Any) -> "hv.Overlay":
     """The loss, the penalties' level curves and the path over strength, on a slice through the solution."""
-    return _figure("weights", app, settings)
+    return _figures(app, settings, "adapt", "weights")
 
 
 def error_by_strength(app: Any = None, /, **settings: Any) -> "hv.Overlay":
     """Errors and bounds against the strength."""
-    return _figure("strength", app, settings)
+    return _figures(app, settings, "adapt", "strength")
 
 
 def error_by_size(app: Any = None, /, **settings: Any) -> "hv.Overlay":
     """Errors and bounds against the number of adaptation rows."""
-    return _figure("m", app, settings)
+    return _figures(app, settings, "adapt", "m")
 
 
 def methods(app: Any = None, /, **settings: Any) -> "hv.Overlay":
     """Every method of the family on the same sample, each with its test error."""
-    return _figure("compare", app, settings)
+    return _figures(app, settings, "compare", "compare")
 
 
-def _figure(name: str, app: Any, settings: dict[str, Any]) -> "hv.Overlay":
+def bound_parts(app: Any = None, /, **settings: Any) -> "hv.Overlay":
+    """Each PAC-Bayes bound as its parts, with the prior at the base and at zero."""
+    return _figures(app, settings, "pac_bayes", "parts")
+
+
+def gibbs_classifier(app: Any = None, /, **settings: Any) -> "hv.Layout":
+    """The posterior as a fan in data space, and as a cloud beside the priors in weight space."""
+    return _figures(app, settings, "pac_bayes", "fan", "clouds")
+
+
+def occam(app: Any = None, /, **settings: Any) -> "hv.Layout":
+    """Class means on a grid, the divergence prior, and both Occam bounds and code lengths against the shift."""
+    return _figures(app, settings, "occam")
+
+
+def divergence_bounds(app: Any = None, /, **settings: Any) -> "hv.Layout":
+    """The logistic model's conditional KL under its norm and quadratic bounds, along the path."""
+    return _figures(app, settings, "divergence")
+
+
+def rows_needed(app: Any = None, /, **settings: Any) -> "hv.Layout":
+    """The rows needed to certify `goal` percent, against the shift, and the present fit's bound against m."""
+    return _figures(app, settings, "sample_size")
+
+
+def certificates(app: Any = None, /, **settings: Any) -> "hv.Layout":
+    """Clopper-Pearson limits and the doubled Gibbs bound, at the present size and against it."""
+    return _figures(app, settings, "certificate")
+
+
+def resampling(app: Any = None, /, **settings: Any) -> "hv.Layout":
+    """Bounds against true errors over `runs` samples, and the count of failures."""
+    return _figures(app, settings, "resampling")
+
+
+def _figures(app: Any, settings: dict[str, Any], view: str, *charts: str) -> Any:
+    """The named charts of a view, or all of them."""
     # Imported here so that the live page, which needs no HoloViews, does not wait for it.
-    from explorer.plots import adapt_page
-    from explorer.plots.still import still_figure
+    from explorer.plots.still import still_figures
     from explorer.study.settings import changed, from_python
-    from explorer.study.weight_space import windows
 
     if app is not None:
         if not hasattr(app, "settings"):
             raise InputError(f"The first argument must be an app from explorer.explore(), not a {type(app).__name__}.")
         others = {key: value for key, value in settings.items() if key not in ("strength", "m")}
         settings = changed(app.settings, others).query | settings
-    scenario = from_python(settings).scenario.replace(compare=name == "compare")
-    window, _ = windows(scenario)
-    drawing = adapt_page.backdrop(scenario) | adapt_page.frame(scenario, window)
-    if name not in ("data", "compare"):
-        drawing |= adapt_page.curves(scenario, "m" if name == "m" else "strength", window)
-    return still_figure(next(chart for chart in adapt_page.CHARTS if chart.name == name), drawing)
+    adapting = view in ("adapt", "compare")
+    where = {"page": "adapt", "compare": view == "compare"} if adapting else {"page": "bounds", "view": view}
+    return still_figures(from_python(settings | where).scenario, charts)

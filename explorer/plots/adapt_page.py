@@ -1,31 +1,41 @@
-"""The Adapt page's drawings, grouped by how often they change."""
+"""The Adapt page's two views."""
 
 from explorer.core.scenario import Scenario
 from explorer.plots import comparison, data_chart, error_charts, readouts, weight_chart
 from explorer.plots.drawing import Drawing
+from explorer.plots.view import Curves, View
 from explorer.study.sweeps import sweep
-from explorer.study.weight_space import Window
-
-CHARTS = (data_chart.CHART, weight_chart.CHART, *error_charts.CHARTS, comparison.CHART)
+from explorer.study.weight_space import Window, windows
 
 
-def backdrop(scenario: Scenario) -> Drawing:
-    """What neither slider changes."""
-    if scenario["compare"]:
-        return comparison.backdrop(scenario)
+def _backdrop(scenario: Scenario) -> Drawing:
     return data_chart.backdrop(scenario) | weight_chart.backdrop(scenario) | error_charts.backdrop(scenario)
 
 
-def frame(scenario: Scenario, window: Window) -> Drawing:
-    """What follows a drag: everything that needs one fit."""
-    if scenario["compare"]:
-        return comparison.frame(scenario) | readouts.frame(scenario)
+def _frame(scenario: Scenario, window: Window) -> Drawing:
     plots = data_chart.frame(scenario) | weight_chart.frame(scenario, window) | error_charts.frame(scenario)
     return plots | readouts.frame(scenario)
 
 
-def curves(scenario: Scenario, slider: str, window: Window) -> Drawing:
-    """What needs a fit at every position of one slider."""
-    swept = sweep(scenario, slider)
-    drawing = error_charts.curves(slider, swept)
-    return drawing | weight_chart.path(swept, window) if slider == "strength" else drawing
+def _along_strength(scenario: Scenario, window: Window) -> Drawing:
+    swept = sweep(scenario, "strength")
+    return error_charts.curves("strength", swept) | weight_chart.path(swept, window)
+
+
+ADAPT = View(
+    charts=(data_chart.CHART, weight_chart.CHART, *error_charts.CHARTS),
+    cards=readouts.CARDS,
+    backdrop=_backdrop,
+    frame=_frame,
+    curves={
+        "strength": Curves(_along_strength, follows=("m",)),
+        "m": Curves(lambda scenario, _: error_charts.curves("m", sweep(scenario, "m")), follows=("strength",)),
+    },
+    windows=windows,
+)
+COMPARE = View(
+    charts=(comparison.CHART,),
+    cards=readouts.CARDS,
+    backdrop=comparison.backdrop,
+    frame=lambda scenario, _: comparison.frame(scenario) | readouts.frame(scenario),
+)

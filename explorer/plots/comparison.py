@@ -8,8 +8,8 @@ from explorer.core.arrays import Floats
 from explorer.core.scenario import Scenario
 from explorer.families import FAMILIES
 from explorer.plots import data_chart, style
-from explorer.plots.drawing import Axes, Chart, Columns, Drawing, Key, Layer, PaletteImage, paths
-from explorer.plots.readouts import percent
+from explorer.plots.drawing import Axes, Chart, Columns, Drawing, Key, Layer, PaletteImage, paths, xy
+from explorer.plots.numbers import percent
 from explorer.study.data import data_of
 from explorer.study.data_space import PIXELS, Screen, screen_of
 from explorer.study.outcome import fit_of, score_of
@@ -23,15 +23,16 @@ CHART = Chart(
     name="compare",
     title="Methods compared",
     tiled=True,
+    own_ticks="xy",
     layers=(
         Layer(name="tile_regions", kind="image"),
         Layer(name="tile_outlines", kind="paths", color=style.BASE, width=None),
         Layer(name="tile_base_boundaries", kind="paths", color=style.BASE, dash=style.DASHED, width=1.6),
         Layer(name="tile_pinned_boundaries", kind="paths", color=style.PINNED, dash=style.DASH_DOT, width=2),
         Layer(name="tile_boundaries", kind="paths", color=style.INK, width=2),
-        Layer(name="tile_points", kind="points", size=7, width=0),
+        Layer(name="tile_points", kind="points", size=7, width=0, names_classes=True),
         Layer(name="tile_mistakes", kind="points", color=style.INK, marker="circle", hollow=True, size=13, width=1),
-        Layer(name="tile_titles", kind="text", color=style.INK),
+        Layer(name="tile_titles", kind="text", color=style.INK, size=14),
     ),
 )
 
@@ -108,7 +109,7 @@ def backdrop(scenario: Scenario) -> Drawing:
 
 def frame(scenario: Scenario) -> Drawing:
     tiles, data = _tiles(scenario), data_of(scenario)
-    sample = data.pool[: scenario["m"]]
+    sample = data.rows(scenario["m"])
     points, spots = data_chart.points(sample, tiles.screen, data.classes), tiles.within(tiles.screen.place(sample.X))
     codes = np.zeros((tiles.stride * [_COLUMNS, tiles.rows])[::-1], dtype=np.uint8)
     lines, mistakes, titles = [], [], []
@@ -121,18 +122,13 @@ def frame(scenario: Scenario) -> Drawing:
         mistakes.append(corner + spots[fit_of(own).model.predict(sample.X) != sample.y])
         titles.append(f"{method.label}: {percent(score_of(own).test_error)}")
     (height, width), everywhere = codes.shape, (tiles.corners[:, None] + spots).reshape(-1, 2)
-    box = {"x": -0.5, "y": -0.5, "width": width, "height": height}
     return Drawing(
         layers={
-            "tile_regions": {"image": PaletteImage(codes, image.palette)} | {k: np.array([v]) for k, v in box.items()},
+            "tile_regions": PaletteImage(codes, image.palette).placed(-0.5, -0.5, width, height),
             "tile_boundaries": paths(lines),
-            "tile_points": {name: np.tile(column, tiles.count) for name, column in points.items()} | _xy(everywhere),
-            "tile_mistakes": _xy(np.vstack(mistakes)),
-            "tile_titles": _xy(tiles.corners + np.array([0, _SIDE])) | {"text": np.array(titles)},
+            "tile_points": {name: np.tile(column, tiles.count) for name, column in points.items()} | xy(everywhere),
+            "tile_mistakes": xy(np.vstack(mistakes)),
+            "tile_titles": xy(tiles.corners + np.array([0, _SIDE])) | {"text": np.array(titles)},
         },
-        texts={"compare-errors": "; ".join(titles)},
+        texts={"compare-in-words": "; ".join(titles)},
     )
-
-
-def _xy(points: Floats) -> Columns:
-    return {"x": points[:, 0], "y": points[:, 1]}

@@ -16,7 +16,7 @@ from explorer.models.gaussian import GaussianModel
 from explorer.models.kernel import KernelModel
 from explorer.plots import style
 from explorer.plots.drawing import Axes, Chart, Columns, Drawing, Key, Layer, PaletteImage, paths
-from explorer.plots.readouts import percent
+from explorer.plots.numbers import percent
 from explorer.study.data import base_of, data_of
 from explorer.study.data_space import PIXELS, Screen, screen_of
 from explorer.study.options import method_of
@@ -37,6 +37,7 @@ _KERNEL_KEYS = (
 CHART = Chart(
     name="data",
     title="Data space",
+    placeable=True,
     layers=(
         Layer(name="regions", kind="image"),
         Layer(name="source_points", kind="points", size=5, alpha=0.25, width=0),
@@ -52,7 +53,7 @@ CHART = Chart(
         Layer(name="boundary", kind="paths", color=style.INK, width=2.2),
         Layer(name="test_points", kind="points", size=7, hollow=True, width=1.3, hover=_DETAILS),
         Layer(name="test_mistakes", kind="points", color=style.INK, marker="circle", hollow=True, size=12, width=0.8),
-        Layer(name="adaptation_points", kind="points", size=10, width=1, hover=_DETAILS),
+        Layer(name="adaptation_points", kind="points", size=10, width=1, hover=_DETAILS, names_classes=True),
         Layer(name="mistakes", kind="points", color=style.INK, marker="circle", hollow=True, size=18, width=1.5),
     ),
 )
@@ -61,16 +62,16 @@ CHART = Chart(
 def backdrop(scenario: Scenario) -> Drawing:
     """What neither slider changes."""
     data, screen, base = data_of(scenario), screen_of(scenario), base_of(scenario)
+    tested = f"{_MOST_TEST_POINTS} test points" if len(data.test) > _MOST_TEST_POINTS else "test points"
     keys = [
         *class_keys(scenario),
         Key("base", style.BASE, dash=style.DASHED, layer="base_boundary"),
         Key("adapted", style.INK, layer="boundary"),
         Key("mistake", style.INK, "circle", hollow=True, layer="mistakes"),
         *(_KERNEL_KEYS if isinstance(base, KernelModel) else ()),
-        Key("test points", style.BASE, "square", hollow=True, toggles=("test_points",), on=scenario["test_points"]),
+        Key(tested, style.BASE, "square", hollow=True, toggles=("test_points",), on=scenario["test_points"]),
         *pin_keys(scenario, "pinned_boundary"),
     ]
-    x_range, y_range = ((float(screen.low[axis]), float(screen.high[axis])) for axis in (0, 1))
     title = "Data space" if screen.kind == "whole" else f"Data space: a {screen.kind} of {len(data.features)} features"
     return Drawing(
         layers={
@@ -79,10 +80,15 @@ def backdrop(scenario: Scenario) -> Drawing:
             "base_ellipses": _ellipses(screen, base),
             "pinned_boundary": paths(pinned_boundaries(scenario)),
         },
-        axes={"data": Axes(x_range, y_range, *screen.labels)},
+        axes={"data": axes(screen)},
         legends={"data": keys},
         texts={"data-title": title, "data-caption": _caption(scenario, screen)},
     )
+
+
+def axes(screen: Screen) -> Axes:
+    x_range, y_range = ((float(screen.low[axis]), float(screen.high[axis])) for axis in (0, 1))
+    return Axes(x_range, y_range, *screen.labels)
 
 
 def class_keys(scenario: Scenario) -> list[Key]:
@@ -107,10 +113,9 @@ def shaded(regions: Regions, n_classes: int) -> PaletteImage:
 
 def frame(scenario: Scenario) -> Drawing:
     data, screen, model, regions = data_of(scenario), screen_of(scenario), fit_of(scenario).model, regions_of(scenario)
-    pixel = (screen.high - screen.low)[:, None] / (PIXELS - 1)
-    (x, y), (width, height) = screen.low[:, None] - pixel / 2, pixel * PIXELS
+    pixel = (screen.high - screen.low) / (PIXELS - 1)
     layers = {
-        "regions": {"image": shaded(regions, len(data.classes)), "x": x, "y": y, "width": width, "height": height},
+        "regions": shaded(regions, len(data.classes)).placed(*(screen.low - pixel / 2), *(pixel * PIXELS)),
         "boundary": paths(regions.boundaries),
         "margins": paths(regions.margins),
         "ellipses": _ellipses(screen, model),
@@ -118,7 +123,7 @@ def frame(scenario: Scenario) -> Drawing:
     }
     test = data.test[: _MOST_TEST_POINTS if scenario["test_points"] else 0]
     for role, sample, rings in (
-        ("adaptation", data.pool[: scenario["m"]], "mistakes"),
+        ("adaptation", data.rows(scenario["m"]), "mistakes"),
         ("test", test, "test_mistakes"),
     ):
         # By the full model, wherever the point falls in the picture.
@@ -138,19 +143,17 @@ def _caption(scenario: Scenario, screen: Screen) -> str:
     shade = "confidence" if FAMILIES[scenario["family"]].probabilistic else "margin"
     shade = "a Platt-sigmoid probability" if scenario["shade"] == "platt" else shade
     if screen.kind != "whole":
-        caption = (
-            f"Shade is {shade}, on a plane through the target’s mean. The rest is projected; mistakes use all features"
-        )
-    elif isinstance(base, GaussianModel):
-        caption = f"Ellipses are {ELLIPSE_DEVIATIONS} s.d. out, dashed for the base. Shade is {shade}; faint points are the source"
+        return f"Shade is {shade} on a plane through the target’s mean. Mistakes use all features."
+    lead = "Lower λ and the solid boundary leaves the dashed base."
+    if isinstance(base, GaussianModel):
+        lead = f"Ellipses are {ELLIPSE_DEVIATIONS} s.d. out, dashed for the base."
     elif isinstance(base, KernelModel):
-        caption = f"A support vector’s disc grows with its coefficient. Shade is {shade}; faint points are the source"
-    else:
-        caption = (
-            f"Lower λ and the solid boundary leaves the dashed base. Shade is {shade}; faint points are the source"
-        )
-    thinned = scenario["test_points"] and len(data_of(scenario).test) > _MOST_TEST_POINTS
-    return f"{caption}. {_MOST_TEST_POINTS} test points shown." if thinned else f"{caption}."
+        lead = "A support vector’s disc grows with its coefficient."
+    return (
+        f"{lead} Shade is {shade}."
+        if scenario["shade"] == "platt"
+        else f"{lead} Shade is {shade}; faint points are the source."
+    )
 
 
 def points(sample: Sample, screen: Screen, classes: tuple[str, ...]) -> Columns:
@@ -176,7 +179,10 @@ def _support_vectors(screen: Screen, base: Model, model: Model) -> dict[str, Col
         return {name: {"x": np.zeros(0), "y": np.zeros(0), "size": np.zeros(0)} for name in _VECTOR_LAYERS}
     alphas, (x, y) = model.alphas.max(axis=1), screen.place(model.vectors.X).T
     share, old = np.sqrt(alphas / alphas.max(initial=1e-300)), np.arange(len(alphas)) < len(base.vectors)
-    sizes = np.where(old, 4 + 13 * share, np.hypot(15, 20 * share))  # a new one shows around its point's marker
+    crowding = min(1.0, 9 / np.sqrt(max(old.sum(), 1)))
+    sizes = np.where(
+        old, crowding * (4 + 13 * share), np.hypot(15, 20 * share)
+    )  # a new one shows around its point's marker
     parts = (old & (alphas > 0), ~old & (alphas > 0))
     return {
         name: {"x": x[part], "y": y[part], "size": sizes[part]}

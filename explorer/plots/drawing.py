@@ -5,7 +5,7 @@ HoloViews figures both draw from these two, so they cannot disagree.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -18,12 +18,20 @@ def paths(lines: Sequence[NDArray[Any]]) -> Columns:
     return {"xs": [line[:, 0] for line in lines], "ys": [line[:, 1] for line in lines]}
 
 
+def xy(points: NDArray[Any]) -> Columns:
+    return {"x": points[:, 0], "y": points[:, 1]}
+
+
 @dataclass(frozen=True, eq=False)
 class PaletteImage:
     """A byte a pixel, since a frame's size shows in its delay. Rows run up the y axis."""
 
     codes: NDArray[np.uint8]
     palette: NDArray[np.uint8]  # RGBA by code
+
+    def placed(self, x: float, y: float, width: float, height: float) -> Columns:
+        box = {"x": x, "y": y, "width": width, "height": height}
+        return {"image": self} | {name: np.array([value], dtype=float) for name, value in box.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +54,8 @@ class Layer:
     alpha: float = 1.0
     dash: tuple[int, ...] = ()
     hollow: bool = False
+    centred: bool = False  # for text
+    names_classes: bool = False  # a still figure's legend takes the classes from it
     hover: tuple[tuple[str, str], ...] = ()  # label and column
 
 
@@ -55,9 +65,12 @@ class Chart:
     title: str
     layers: tuple[Layer, ...]
     log_x: bool = False
+    log_y: bool = False
+    own_ticks: str = ""  # "x", "y" or "xy": the axes whose ticks come with each drawing
+    placeable: bool = False  # it is data space, where a click can add a point
     error_axis: bool = False  # y is a percentage, with room above 100 for vacuous bounds
     square: bool = False  # both axes have one scale
-    tiled: bool = False  # it holds several small plots, and its axes list their own ticks
+    tiled: bool = False  # it holds several small plots
 
 
 @dataclass(frozen=True)
@@ -74,6 +87,9 @@ class Key:
     on: bool = True
     disabled: str = ""
     layer: str = ""  # the layer that it describes, if it describes a whole one
+
+    def of(self, layer: str) -> "Key":
+        return replace(self, layer=layer)
 
 
 @dataclass(frozen=True)

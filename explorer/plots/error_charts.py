@@ -1,27 +1,24 @@
 """Errors and bounds against each slider."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from explorer.bounds import BOUNDS
-from explorer.core.arrays import Floats
 from explorer.core.scenario import Scenario
 from explorer.plots import style
 from explorer.plots.drawing import Axes, Chart, Columns, Drawing, Key, Layer
-from explorer.plots.readouts import percent
+from explorer.plots.numbers import ERROR_RANGE, height, percent
 from explorer.study.data import data_of
 from explorer.study.options import SLIDERS, STRENGTH, method_of
-from explorer.study.outcome import Score, score_of
+from explorer.study.outcome import SHOWN_BOUNDS, Score, score_of
 from explorer.study.sweeps import Sweep
 
-ERROR_RANGE = (-3.0, 116.0)
+STRENGTH_RANGE = (STRENGTH.low / 1.4, STRENGTH.high * 1.4)
 
 # In drawing order.
 _LINES = {
     "unadapted": Key("unadapted", style.BASE, dash=style.DASHED, width=1.8),
     "retrained": Key("retrained", style.RETRAINED, dash=style.DOTTED, width=2),
-    **{name: Key(f"{bound.label} bound", style.BOUND_COLORS.get(name, style.LOSS)) for name, bound in BOUNDS.items()},
+    **{name: Key(f"{BOUNDS[name].label} bound", style.BOUND_COLORS[name]) for name in SHOWN_BOUNDS},
     "adaptation": Key("adaptation error", style.ADAPTATION_ERROR),
     "test": Key("test error", style.INK, width=2.6),
 }
@@ -45,26 +42,28 @@ def _chart(slider: str, title: str, symbol: str) -> Chart:
 CHARTS = (_chart("strength", "Error against λ", "λ"), _chart("m", "Error against m", "m"))
 
 
+def size_axes(scenario: Scenario) -> Axes:
+    pool = data_of(scenario).largest_m
+    return Axes((-0.02 * pool, 1.02 * pool), ERROR_RANGE, "adaptation size m (rows)", "error (%)")
+
+
 def backdrop(scenario: Scenario) -> Drawing:
-    pool, bounded = len(data_of(scenario).pool), bool(score_of(scenario).bounds)
+    bounded = not data_of(scenario).n_placed
     return Drawing(
-        axes={
-            "strength": Axes((STRENGTH.low / 1.4, STRENGTH.high * 1.4), ERROR_RANGE, "strength λ", "error (%)"),
-            "m": Axes((-0.02 * pool, 1.02 * pool), ERROR_RANGE, "adaptation size m (rows)", "error (%)"),
-        },
+        axes={"strength": Axes(STRENGTH_RANGE, ERROR_RANGE, "strength λ", "error (%)"), "m": size_axes(scenario)},
         legends={slider: _legend(slider, bounded) for slider in SLIDERS},
         texts={
             "strength-caption": _strength_caption(scenario),
             "m-caption": "Bounds fall as rows arrive; each holds for one m."
             if bounded
-            else "At a fixed λ, the base’s pull grows with m.",
+            else "Placed points void the bounds.",
         },
     )
 
 
 def _legend(slider: str, bounded: bool) -> list[Key]:
     keys = {name: key for name, key in reversed(_LINES.items()) if bounded or name not in BOUNDS}
-    return [replace(key, layer=f"{slider}_{name}") for name, key in keys.items()]
+    return [key.of(f"{slider}_{name}") for name, key in keys.items()]
 
 
 def _strength_caption(scenario: Scenario) -> str:
@@ -84,10 +83,10 @@ def frame(scenario: Scenario) -> Drawing:
     for slider in SLIDERS:
         at = np.array([float(scenario[slider])])
         layers[f"{slider}_rule"] = {"x": at}
-        layers[f"{slider}_mark"] = {"x": at, "y": _height(test)}
+        layers[f"{slider}_mark"] = {"x": at, "y": height(test)}
         layers[f"{slider}_marks"] = {
             "x": at.repeat(len(errors)),
-            "y": _height(np.array(list(errors.values()))),
+            "y": height(np.array(list(errors.values()))),
             "color": np.array([_LINES[name].color for name in errors]),
         }
     return Drawing(layers)
@@ -97,7 +96,7 @@ def curves(slider: str, sweep: Sweep) -> Drawing:
     rows = [_errors(score) for score in sweep.scores]
     errors = {name: np.array([row[name] for row in rows]) for name in rows[0]}
     errors |= {"retrained": sweep.retrained, "unadapted": np.full(len(rows), sweep.unadapted)}
-    layers = {f"{slider}_{name}": {"x": sweep.values, "y": _height(values)} for name, values in errors.items()}
+    layers = {f"{slider}_{name}": {"x": sweep.values, "y": height(values)} for name, values in errors.items()}
     layers[f"{slider}_test"] |= {
         f"{name}_text": np.array([percent(value) for value in values]) for name, values in errors.items()
     }
@@ -105,10 +104,5 @@ def curves(slider: str, sweep: Sweep) -> Drawing:
 
 
 def _errors(score: Score) -> dict[str, float]:
-    bounds = {name: score.bounds[name].value if score.m and score.bounds else np.nan for name in BOUNDS}
+    bounds = {name: score.bounds[name].value if score.bounds else np.nan for name in SHOWN_BOUNDS}
     return {**bounds, "adaptation": score.adaptation_error, "test": score.test_error}
-
-
-def _height(errors: Floats) -> Floats:
-    """Percentages. Those past 100 are squeezed into the band marked vacuous, so they stay in sight."""
-    return np.where(errors > 1, 114 - 14 / np.maximum(errors, 1), 100 * errors)

@@ -8,7 +8,8 @@ from explorer.plots.drawing import Layer
 def glyph_style(layer: Layer) -> dict[str, Any]:
     color = layer.color or "color"
     if layer.kind == "text":
-        return {"text_color": color, "text_font_size": "14px", "text_font_style": "bold", "text_align": "left",
+        return {"text_color": color, "text_font_size": f"{layer.size}px", "text_font_style": "bold",
+                "text_align": "center" if layer.centred else "left",
                 "text_baseline": "bottom"}  # fmt: skip
     line = {
         "line_color": color,

@@ -1,4 +1,4 @@
-"""Empty Bokeh figures, built once per visitor. The browser fills their sources from drawings."""
+"""Empty Bokeh figures. The browser fills their sources from drawings."""
 
 from functools import partial
 from typing import Any
@@ -44,19 +44,21 @@ _GLYPHS: dict[str, tuple[Any, tuple[str, ...]]] = {
 def live_figure(chart: Chart) -> figure:
     plot = figure(
         name=chart.name,
-        tags=["square"] if chart.square else [],
         sizing_mode="stretch_both",
         x_axis_type="log" if chart.log_x else "linear",
-        x_range=Range1d(1, 10, syncable=False),
-        y_range=Range1d(1, 10, syncable=False),
+        y_axis_type="log" if chart.log_y else "linear",
+        x_range=Range1d(1, 10),
+        y_range=Range1d(1, 10),
         tools=[],
         toolbar_location=None,
-        background_fill_color=None,
+        # With no fill at all, Bokeh strokes the last frame's tick marks again along with the outline.
+        background_fill_color=None if chart.tiled else style.BASE,
+        background_fill_alpha=0.01,
         border_fill_color=None,
         outline_line_color=style.BASE,
         outline_line_alpha=0.0 if chart.tiled else 0.5,
         # Borders wide enough for any tick label, so that the frame never shifts.
-        min_border_left=48 if chart.error_axis else 58,
+        min_border_left=48 if chart.error_axis else 70 if chart.log_y else 58,
         min_border_right=8,
         min_border_top=2,
     )
@@ -76,7 +78,7 @@ def live_figure(chart: Chart) -> figure:
                   text_baseline="middle", text_font=_FONT,
                   text_font_size="10px", text_color=style.BASE)
         )  # fmt: skip
-    elif not (chart.square or chart.tiled):
+    elif chart.placeable:
         plot.add_tools(BoxZoomTool(), ResetTool())
         plot.update(toolbar_location="above", toolbar_inner=True)
         plot.toolbar.update(autohide=True, logo=None)
@@ -106,11 +108,11 @@ def _style_axes(plot: figure, chart: Chart) -> None:
     if chart.error_axis:
         plot.yaxis.ticker = FixedTicker(ticks=[0, 25, 50, 75, 100])
         plot.ygrid.update(visible=True, grid_line_color=style.BASE, grid_line_alpha=0.18)
-    if chart.tiled:
-        plot.xaxis.ticker, plot.yaxis.ticker = (FixedTicker(ticks=[], syncable=False) for _ in range(2))
     if chart.log_x:
         plot.xaxis.ticker = FixedTicker(ticks=[1e-4, 1e-2, 1, 100])
         plot.xaxis.formatter = CustomJSTickFormatter(code="return String(tick)")
+    for name in chart.own_ticks:
+        getattr(plot, f"{name}axis").ticker = FixedTicker(ticks=[])
 
 
 def _renderer(layer: Layer) -> GlyphRenderer:
@@ -121,5 +123,5 @@ def _renderer(layer: Layer) -> GlyphRenderer:
     else:
         marks = glyph(**{column: column for column in geometry}, **glyph_style(layer))
     empty: dict[str, Any] = {column: [] for column in (*geometry, "color", "marker", "size", "width")}
-    source = ColumnDataSource(empty, name=layer.name, syncable=False)
+    source = ColumnDataSource(empty, name=layer.name)
     return GlyphRenderer(data_source=source, glyph=marks, selection_glyph=None, nonselection_glyph=None)

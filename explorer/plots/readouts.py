@@ -1,21 +1,16 @@
 """The numbers under the plots, in words."""
 
-import math
+import numpy as np
 
 from explorer.core.fitting import UNADAPTED
 from explorer.core.scenario import Scenario
-from explorer.datasets import DATASETS
+from explorer.plots.bounds.shared import card, guarantee_card, verdict
 from explorer.plots.drawing import Drawing
-from explorer.study.data import data_of
+from explorer.plots.numbers import number, percent
+from explorer.study.data import data_of, dependence_of
 from explorer.study.outcome import DELTA, SIGMA, Score, adaptation_of, fit_of, score_of, unadapted_error
 
-
-def percent(share: float) -> str:
-    return "–" if math.isnan(share) else f"{100 * share:.1f}%"
-
-
-def _number(value: float) -> str:
-    return f"{value:.4f}" if 1e-3 <= abs(value) < 1e4 or value == 0 else f"{value:.2e}"
+CARDS = {"objective": "Objective", "test-error": "Test error", "bound": "PAC-Bayes bound (Maurer)"}
 
 
 def frame(scenario: Scenario) -> Drawing:
@@ -35,10 +30,10 @@ def _objective(scenario: Scenario) -> dict[str, str]:
     if "prior" in method.reads and adaptation.problem.prior_precision:
         charge = f"({charge} − ln π)"
     terms = (
-        f"= mean {family.loss_label} + λ × {charge}\n= {_number(fit.loss)} + {fit.strength:g} × {_number(fit.penalty)}"
+        f"= mean {family.loss_label} + λ × {charge}\n= {number(fit.loss)} + {fit.strength:g} × {number(fit.penalty)}"
     )
     return {
-        "objective": _number(fit.objective),
+        "objective": number(fit.objective),
         "objective-terms": f"= {method.objective.format(loss=family.loss_label)}" if method.objective else terms,
         "objective-note": note,
     }
@@ -54,21 +49,17 @@ def _test_error(scenario: Scenario, score: Score) -> dict[str, str]:
 
 
 def _bound(scenario: Scenario, score: Score) -> dict[str, str]:
-    if not (score.m and score.bounds):
-        why = score.no_bounds or "With no adaptation rows nothing can be certified."
-        return {"bound": "none", "bound-terms": "", "bound-note": why}
+    if not score.bounds:
+        return guarantee_card(scenario, "bound", np.nan, "", "")
     maurer, paper = score.bounds["maurer"], score.bounds["mcallester"]
-    note = f"{1 - DELTA:.0%} limit on the error of the Gibbs classifier: the fit plus weight noise, σ = {SIGMA:g}.\n"
-    if dependence := DATASETS[scenario["data"]].dependence:
+    note = f"{1 - DELTA:.0%} limit on the error of the Gibbs classifier: the fit plus noise, σ = {SIGMA:g}.\n"
+    if dependence := dependence_of(scenario):
         note += f"Only indicative here: {dependence}."
     else:
         note += "It holds for every λ at once, given independent rows."
-    verdict = ""
-    if maurer.value >= 1 - 1 / len(data_of(scenario).classes):
-        verdict = "Vacuous. " if maurer.value >= 0.9995 else "No better than guessing. "
-    return {
-        "bound": percent(maurer.value),
-        "bound-terms": f"From Gibbs error {percent(maurer.empirical)} on the m rows and KL {maurer.kl:.2f}.\n"
-        f"{verdict}Eq. 7 gives {percent(paper.value)}{' (vacuous)' if paper.vacuous else ''}.",
-        "bound-note": note,
-    }
+    sampled = "sampled " if maurer.parts["monte_carlo"] else ""
+    terms = (
+        f"From {sampled}Gibbs error {percent(maurer.empirical)} and KL {maurer.kl:,.2f}.\n"
+        f"{verdict(scenario, maurer.value)}Eq. 7 gives {percent(paper.value)}{' (vacuous)' if paper.vacuous else ''}."
+    )
+    return card("bound", percent(maurer.value), terms, note)

@@ -1,4 +1,4 @@
-"""A drawing as a HoloViews overlay."""
+"""A drawing as HoloViews overlays."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,15 +9,30 @@ import holoviews.plotting.bokeh
 import numpy as np
 from bokeh.models import HoverTool
 
+from explorer.core.scenario import Scenario
 from explorer.plots import style
 from explorer.plots.drawing import Chart, Columns, Drawing, Layer
 from explorer.plots.glyphs import glyph_style, tooltip
 from explorer.plots.notebook import in_notebook
+from explorer.plots.views import view_of
 
 
-def still_figure(chart: Chart, drawing: Drawing) -> hv.Overlay:
+def still_figures(scenario: Scenario, names: tuple[str, ...]) -> hv.Overlay | hv.Layout:
     if in_notebook():
         _let_notebook_display_figures()
+    view = view_of(scenario)
+    charts, window = [chart for chart in view.charts if chart.name in names or not names], view.windows(scenario)[0]
+    drawing = view.backdrop(scenario) | view.frame(scenario, window)
+    for curves in view.curves.values():
+        if any(layer.name not in drawing.layers for chart in charts for layer in chart.layers):
+            drawing |= curves.draw(scenario, window)
+    figures = [_figure(chart, drawing) for chart in charts]
+    if len(figures) == 1:
+        return figures[0]
+    return hv.Layout(figures).cols(2).opts(shared_axes=False, merge_tools=False, backend="bokeh")
+
+
+def _figure(chart: Chart, drawing: Drawing) -> hv.Overlay:
     axes = drawing.axes[chart.name]
     labels = {key.layer: key.label for key in drawing.legends[chart.name]}
     elements = [
@@ -30,12 +45,13 @@ def still_figure(chart: Chart, drawing: Drawing) -> hv.Overlay:
     # HoloViews links the axes of figures shown together when their labels match.
     overlay = hv.Overlay(elements).redim.label(x=axes.x_label, y=axes.y_label)
     return overlay.opts(
-        title=drawing.texts.get(f"{chart.name}-title", chart.title),
+        title=drawing.texts.get(f"{chart.name}-void") or drawing.texts.get(f"{chart.name}-title", chart.title),
         xlabel=axes.x_label,
         ylabel=f"{axes.y_label}; above 100 is vacuous" if chart.error_axis else axes.y_label,
         xlim=axes.x_range,
         ylim=axes.y_range,
         logx=chart.log_x,
+        logy=chart.log_y,
         xticks=list(axes.x_ticks) or None,
         yticks=list(axes.y_ticks) or None,
         frame_width=780 if chart.tiled else 380,
@@ -65,7 +81,7 @@ def _elements(layer: Layer, columns: Columns, label: str) -> Iterator[hv.Element
             rows = np.flatnonzero(columns["color"] == color)
             part = {name: [values[row] for row in rows] for name, values in columns.items()}
             fixed = {name: part[name][0] for name in ("color", "marker", "width") if name in part}
-            named = "label" in part and (layer.kind == "paths" or layer.name in ("adaptation_points", "tile_points"))
+            named = "label" in part and (layer.kind == "paths" or layer.names_classes)
             yield _element(replace(layer, **fixed), part, str(part["label"][0]) if named else "")
 
 

@@ -108,6 +108,8 @@ def _caption(scenario: Scenario, view: WeightSlice) -> str:
         return f"These two {noun} have hardly moved, so the level curves are a point in this slice."
     if not method.centred:
         return "This method has no penalty about the base: the curves only show how far it has gone."
+    if view.lossless:
+        return "The loss is zero here, so the solution is the nearest point of the region where it is."
     caption = "At the solution the bold curve touches the loss contour."
     if not weights_of(scenario):
         return f"{caption} The plane turns about the horizontal axis to hold each fit."

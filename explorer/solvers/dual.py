@@ -3,8 +3,8 @@
     minimise ½ c'Kc - targets'c    subject to    low <= c <= high,    c sums to zero within each group
 
 With g = Kc - targets and b a group's bias, row i's share of the duality gap is (g_i + b) times c_i's distance from the
-bound that the sign of g_i + b pushes it to. Pairwise steps (SMO) find which coefficients sit on a bound, and Newton steps
-finish the others exactly. SMO alone crawls when K has low rank, as the linear kernel's does.
+bound that the sign of g_i + b pushes it to. Pairwise steps (SMO) find which coefficients sit on a bound, and Newton
+steps finish the others exactly. SMO alone crawls when K has low rank, as the linear kernel's does.
 """
 
 import math

@@ -1,7 +1,7 @@
 """A scenario's rows, scaled on the source alone, and the base trained on them."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from sklearn.impute import SimpleImputer
@@ -14,8 +14,10 @@ from explorer.core.scenario import Scenario
 from explorer.core.space import NamedWeight
 from explorer.datasets import DATASETS
 from explorer.families import FAMILIES
+from explorer.study.placed import placed_rows
 
 _MOST_SOURCE_INPUTS = 300
+DRAW = ("seed", "shift", "placed")  # the settings that change the target rows and leave the base alone
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +41,22 @@ class Data:
     raw_target: Target
     source: Sample  # a thinned copy: it is drawn, and it stands for the source in the KL divergence
     raw_source_inputs: Floats
-    pool: Sample
+    pool: Sample  # any hand-placed rows, then the drawn ones
     test: Sample
+    n_placed: int
+
+    @property
+    def largest_m(self) -> int:
+        return len(self.pool) - self.n_placed
+
+    def rows(self, m: int, raw: bool = False) -> Sample:
+        """The adaptation sample."""
+        return (self.raw_target.pool if raw else self.pool)[: self.n_placed + m]
+
+    @cached_property
+    def population(self) -> Sample:
+        """Every drawn target row."""
+        return self.pool[self.n_placed :].followed_by(self.test)
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -57,7 +73,18 @@ def data_settings(scenario: Scenario, *also: str) -> Scenario:
 
 
 def data_of(scenario: Scenario) -> Data:
-    return _data(data_settings(scenario, "seed"))
+    return _data(data_settings(scenario, *DRAW))
+
+
+def source_of(scenario: Scenario) -> Source:
+    return _source(data_settings(scenario)).raw
+
+
+def dependence_of(scenario: Scenario) -> str:
+    """Why the drawn rows are not independent, if they are not."""
+    dataset = DATASETS[scenario["data"]]
+    moved = dataset.kind == "Real" and scenario["shift"] != 1
+    return dataset.dependence or ("the rows were moved by their own class means" if moved else "")
 
 
 def base_settings(scenario: Scenario, *also: str) -> Scenario:
@@ -86,13 +113,15 @@ def _source(settings: Scenario) -> ScaledSource:
     return ScaledSource(source, imputer, scaler)
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=64)
 def _data(settings: Scenario) -> Data:
     origin = _source(data_settings(settings))
-    target = DATASETS[settings["data"]].target(settings, settings["seed"])
+    target = DATASETS[settings["data"]].target(settings, settings["seed"], settings["shift"])
+    if placed := placed_rows(settings["placed"], origin.raw):
+        target = replace(target, pool=placed.followed_by(target.pool))
     thinned = origin.raw.sample.thinned(_MOST_SOURCE_INPUTS)
     source, pool, test = (origin.scaled(sample) for sample in (thinned, target.pool, target.test))
-    return Data(origin, target, source, thinned.X, pool, test)
+    return Data(origin, target, source, thinned.X, pool, test, len(placed))
 
 
 @lru_cache(maxsize=64)
@@ -103,5 +132,5 @@ def _base(settings: Scenario) -> Model:
 
 @lru_cache(maxsize=32)
 def _weights(settings: Scenario) -> dict[str, NamedWeight]:
-    source = _source(data_settings(settings)).raw
+    source = source_of(settings)
     return FAMILIES[settings["family"]].weights(list(source.features), source.classes, settings)

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.core.arrays import Floats
 from explorer.core.scenario import Scenario
 from explorer.models.linear import LinearModel
-from explorer.study.data import Data, data_of, data_settings
+from explorer.study.data import DRAW, Data, data_of, data_settings
 
 PIXELS = 84
 _COMPONENTS = ("pc1", "pc2", "pc3")
@@ -25,6 +25,7 @@ class Screen:
     high: Floats
     corners: Floats  # the scaled features at the lower left, lower right and upper left
     kind: str  # "whole", "slice" or "projection"
+    pixels: int = PIXELS
 
     def place(self, X: Floats) -> Floats:
         return X @ self.readers + self.offsets
@@ -32,12 +33,12 @@ class Screen:
     @cached_property
     def nodes(self) -> Floats:
         """Across, and up."""
-        return np.linspace(self.low, self.high, PIXELS).T
+        return np.linspace(self.low, self.high, self.pixels).T
 
     @cached_property
     def grid(self) -> Floats:
         """The scaled features at each node, a row of nodes at a time."""
-        shares = np.stack(np.meshgrid(*[np.linspace(0, 1, PIXELS)] * 2), axis=-1).reshape(-1, 2)
+        shares = np.stack(np.meshgrid(*[np.linspace(0, 1, self.pixels)] * 2), axis=-1).reshape(-1, 2)
         return np.asfortranarray(self.corners[0] + shares @ (self.corners[1:] - self.corners[0]))
 
     def affine_scores(self, model: LinearModel) -> Floats:
@@ -57,7 +58,7 @@ def axis_choices(data: Data) -> dict[str, str]:
 
 
 def screen_of(scenario: Scenario) -> Screen:
-    return _screen(data_settings(scenario, "seed", "x_axis", "y_axis"))
+    return _screen(data_settings(scenario, *DRAW, "x_axis", "y_axis"))
 
 
 @lru_cache(maxsize=32)

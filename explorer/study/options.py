@@ -1,4 +1,4 @@
-"""Every option of the Adapt page, in the order in which each depends on the ones before."""
+"""Every option of the app, in the order in which each depends on the ones before."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -10,8 +10,10 @@ from explorer.core.scenario import Scenario
 from explorer.datasets import DATASETS
 from explorer.families import FAMILIES
 from explorer.penalties import PENALTIES
-from explorer.study.data import data_of, weights_of
+from explorer.study.bounds.options import SHIFT, TOOLBARS, VIEWS, bounds_options, shown_view
+from explorer.study.data import data_of, source_of, weights_of
 from explorer.study.data_space import axis_choices
+from explorer.study.placed import Placed
 
 STRENGTH = Number(key="strength", label="strength λ", default=5.0, low=1e-4, high=100.0, log=True)
 # The opening seed is one whose vowel errors are close to the mean over seeds.
@@ -19,16 +21,18 @@ SEED = Number(key="seed", label="Seed", default=4, low=0, high=999_999, help="Pi
 SLIDERS = ("strength", "m")
 CURVES = {name: penalty.label for name, penalty in PENALTIES.items() if penalty.curve == name} | {"l2": "ℓ2"}
 
-Placed = tuple[str, Option]  # with the section of the page that its control goes in
+Seated = tuple[str, Option]  # with the section of the page that its control goes in
 
 
 def method_of(values: Mapping[str, Any]) -> Method:
     return next(method for method in FAMILIES[values["family"]].methods if method.name == values["method"])
 
 
-def options(values: Mapping[str, Any]) -> Iterator[Placed]:
+def options(values: Mapping[str, Any]) -> Iterator[Seated]:
     """The caller adds each option's value to `values` before the next option is made."""
-    yield "hidden", Choice(key="page", label="Page", default="adapt", choices={"adapt": "Adapt"})
+    yield "pages", Choice(key="page", label="Page", default="adapt", choices={"adapt": "Adapt", "bounds": "Bounds"})
+    tabs = Choice(key="view", label="View", default="pac_bayes", choices=VIEWS)
+    yield "tabs" if values["page"] == "bounds" else "hidden", tabs
     themes = {name: name for name in ("auto", "light", "dark")}
     yield "hidden", Choice(key="theme", label="Theme", default="auto", choices=themes)
     yield "hidden", Switch(key="compare", label="Compare methods", default=False)
@@ -40,20 +44,41 @@ def options(values: Mapping[str, Any]) -> Iterator[Placed]:
     )  # fmt: skip
     for option in DATASETS[values["data"]].options:
         yield "data", option
+    view = shown_view(values)
+    toolbar = TOOLBARS.get(view, ())
     yield "more", SEED
+    yield "toolbar" if "shift" in toolbar else "more", SHIFT
+    yield "hidden", Placed(key="placed", label="Placed points", default="", source=source_of(Scenario(values)))
     data = data_of(Scenario(values))
     for option in _model_options(values, len(data.features)):
-        yield "more" if option.rare else "model", option
+        if not (own := _own_model(values, option)):
+            yield "more" if option.rare else "model", option
+        else:
+            yield "model" if option.key == "family" else "hidden", replace(option, disabled=own)
     yield "sliders", replace(STRENGTH, disabled=_idle(values, "strength"))
-    yield "sliders", Number(key="m", label="adaptation size m", default=min(10, len(data.pool)),
-                            low=0, high=len(data.pool))  # fmt: skip
+    yield "sliders", Number(key="m", label="adaptation size m", default=min(10, data.largest_m),
+                            low=0, high=data.largest_m)  # fmt: skip
     yield from _view_options(values)
+    for option in bounds_options(values):
+        yield "toolbar" if option.key in toolbar else "hidden", option
+
+
+def _own_model(values: Mapping[str, Any], option: Option) -> str:
+    """Why the view on show ignores a setting of the model, if it does."""
+    view = shown_view(values)
+    if view == "occam":
+        return "Eq. 6 needs a countable class, so this view has its own: Gaussians with their means on a grid."
+    if view == "divergence" and option.key != "family" and values["family"] != "logistic":
+        return "Eq. 4 is for log-linear models."
+    return ""
 
 
 def _idle(values: Mapping[str, Any], key: str) -> str:
     """Why a setting makes no difference to any method on show, if it does not."""
-    method = method_of(values)
-    if any(key in shown.reads for shown in (FAMILIES[values["family"]].methods if values["compare"] else [method])):
+    method, view = method_of(values), shown_view(values)
+    if view == "occam" or (view == "divergence" and values["family"] != "logistic"):
+        return ""
+    if any(key in shown.reads for shown in (FAMILIES[values["family"]].methods if view == "compare" else [method])):
         return ""
     return f"The method “{method.label}” does not use it."
 
@@ -87,7 +112,7 @@ def _model_options(values: Mapping[str, Any], n_features: int) -> Iterator[Optio
         yield replace(option, disabled=idle, rare=option.rare or bool(idle))
 
 
-def _view_options(values: Mapping[str, Any]) -> Iterator[Placed]:
+def _view_options(values: Mapping[str, Any]) -> Iterator[Seated]:
     yield "legend", Switch(key="test_points", label="test points", default=False)
     yield "legend", Subset(key="curves", label="Level curves", default=tuple(CURVES), choices=CURVES)
     scenario = Scenario(values)
@@ -110,4 +135,11 @@ def _view_options(values: Mapping[str, Any]) -> Iterator[Placed]:
         key="shade", label="Shading", default="lead", disabled=own, unavailable={"platt": own} if own else {},
         choices={"lead": "Confidence" if own else "Margin", "platt": "Probability, by Platt’s sigmoid"},
         help="An SVM has no probabilities. Platt’s sigmoid estimates them from cross-validated margins.",
+    )  # fmt: skip
+    classes = data_of(scenario).classes
+    yield "view", Choice(
+        key="brush", label="A click in data space adds", default="none",
+        choices={"none": "nothing"} | {name: f"a point of “{name}”" for name in classes},
+        disabled="" if len(axes) == 2 else "A click gives two features, and this data has more.",
+        help="Hand-placed points join the adaptation rows, and void every bound.",
     )  # fmt: skip

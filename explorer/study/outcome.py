@@ -19,10 +19,11 @@ from explorer.families import FAMILIES
 from explorer.io.base import Base
 from explorer.io.sklearn_export import export, with_steps
 from explorer.penalties import PENALTIES
-from explorer.study.data import base_of, base_settings, data_of
+from explorer.study.data import DRAW, base_of, base_settings, data_of
 
 # Fixed beforehand, so dragging anything else costs no extra confidence.
 DELTA, SIGMA = 0.05, 1.0
+SHOWN_BOUNDS = ("maurer", "mcallester")  # these two share one delta
 _SHAPES = tuple(penalty.option.key for penalty in PENALTIES.values() if penalty.option)
 
 
@@ -32,13 +33,12 @@ class Score:
     objective: float
     adaptation_error: float
     test_error: float
-    bounds: dict[str, BoundValue]
-    no_bounds: str  # why, if there are none
+    bounds: dict[str, BoundValue]  # empty without drawn rows, or with hand-placed ones
 
 
 def fit_settings(scenario: Scenario) -> Scenario:
     """The part of a scenario that a fit depends on."""
-    return base_settings(scenario, "seed", "method", "penalty", "strength", "m", *_SHAPES, *_tuning(scenario))
+    return base_settings(scenario, *DRAW, "method", "penalty", "strength", "m", *_SHAPES, *_tuning(scenario))
 
 
 def _tuning(scenario: Scenario) -> Scenario:
@@ -52,7 +52,7 @@ def adaptation_of(scenario: Scenario) -> Adaptation:
 @lru_cache(maxsize=32)
 def _adaptation(scenario: Scenario) -> Adaptation:
     data, penalty = data_of(scenario), PENALTIES[scenario["penalty"]].shaped(scenario)
-    sample, method = data.pool[: scenario["m"]], scenario["method"]
+    sample, method = data.rows(scenario["m"]), scenario["method"]
     problem = Problem(base_of(scenario), sample, method, penalty, source_inputs=data.source.X, **_tuning(scenario))
     return Adaptation(FAMILIES[scenario["family"]], problem)
 
@@ -78,13 +78,12 @@ def _score(scenario: Scenario) -> Score:
 
 def judge(scenario: Scenario, adaptation: Adaptation, fit: Fit[Any]) -> Score:
     data, model, sample = data_of(scenario), fit.model, adaptation.sample
-    test, pool = np.split(_reader(base_settings(scenario, "seed"))(model), [len(data.test)])
+    test, pool = np.split(_reader(base_settings(scenario, *DRAW))(model), [len(data.test)])
     errors = model.error(sample, pool[: len(sample)]), model.error(data.test, test)
-    evidence = adaptation.family.evidence(adaptation.problem, model, SIGMA)
-    if isinstance(evidence, str):
-        return Score(len(sample), fit.objective, *errors, {}, evidence)
-    bounds = {name: bound(evidence, DELTA) for name, bound in BOUNDS.items()}
-    return Score(len(sample), fit.objective, *errors, bounds, "")
+    if data.n_placed or not len(sample):
+        return Score(len(sample), fit.objective, *errors, {})
+    evidence = adaptation.family.posterior(adaptation.problem).evidence(model, SIGMA)
+    return Score(len(sample), fit.objective, *errors, {name: BOUNDS[name](evidence, DELTA) for name in SHOWN_BOUNDS})
 
 
 @lru_cache(maxsize=16)
@@ -94,7 +93,7 @@ def _reader(scenario: Scenario) -> Callable[[Model], Floats]:
 
 
 def unadapted_error(scenario: Scenario) -> float:
-    return _unadapted_error(base_settings(scenario, "seed"))
+    return _unadapted_error(base_settings(scenario, *DRAW))
 
 
 @lru_cache(maxsize=64)
@@ -112,7 +111,7 @@ def classifier_of(scenario: Scenario) -> AdaptedClassifier:
     options = scenario.only(["method", "penalty", "strength", *_SHAPES, *_tuning(scenario)])
     inputs = data.raw_source_inputs.copy() if PENALTIES[scenario["penalty"]].adds_divergence else None
     model = AdaptedClassifier(_pipeline(scenario), source_inputs=inputs, platt=scenario["shade"] == "platt", **options)
-    rows = data.raw_target.pool[: scenario["m"]]
+    rows = data.rows(scenario["m"], raw=True)
     return model.fit(rows.X, np.array(data.classes)[rows.y])
 
 

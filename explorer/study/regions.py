@@ -16,7 +16,7 @@ from explorer.models.kernel import KernelModel
 from explorer.models.linear import LinearModel
 from explorer.numerics.contours import Grid
 from explorer.numerics.regions import boundaries, winners
-from explorer.study.data import base_of, base_settings, data_of
+from explorer.study.data import DRAW, base_of, base_settings, data_of
 from explorer.study.data_space import PIXELS, Screen, screen_of
 from explorer.study.outcome import adaptation_of, fit_of
 from explorer.study.settings import pinned
@@ -55,11 +55,16 @@ def regions_of(scenario: Scenario) -> Regions:
     return Regions(best, np.clip(shade, 0, 1), lines, margins)
 
 
+def boundaries_of(scenario: Scenario, model: Model) -> list[Floats]:
+    """Of the base, or of any model adapted from it."""
+    screen = screen_of(scenario)
+    if isinstance(model, LinearModel):
+        return _straight(screen, model)
+    return borders(screen, model, _read_grid(scenario, model))
+
+
 def base_boundaries(scenario: Scenario) -> list[Floats]:
-    screen, base = screen_of(scenario), base_of(scenario)
-    if isinstance(base, LinearModel):
-        return _straight(screen, base)
-    return _traced(screen, base, _read_grid(scenario, base))[2]
+    return boundaries_of(scenario, base_of(scenario))
 
 
 def pinned_boundaries(scenario: Scenario) -> list[Floats]:
@@ -67,7 +72,12 @@ def pinned_boundaries(scenario: Scenario) -> list[Floats]:
         return []
     screen, model = screen_of(scenario), fit_of(pin).model
     grid = data_of(pin).origin.rescaled(screen.grid, data_of(scenario).origin)
-    return _traced(screen, model, model.decisions(grid))[2]
+    return borders(screen, model, model.decisions(grid))
+
+
+def borders(screen: Screen, model: Model, decisions: Floats) -> list[Floats]:
+    """From the decisions on the screen's grid."""
+    return _traced(screen, model, decisions)[2]
 
 
 def ellipses(screen: Screen, model: Model) -> tuple[list[Floats], Ints]:
@@ -81,7 +91,7 @@ def ellipses(screen: Screen, model: Model) -> tuple[list[Floats], Ints]:
 
 
 def _read_grid(scenario: Scenario, model: Model) -> Floats:
-    return _grid_reader(base_settings(scenario, "seed", "x_axis", "y_axis"))(model)
+    return _grid_reader(base_settings(scenario, *DRAW, "x_axis", "y_axis"))(model)
 
 
 @lru_cache(maxsize=6)  # a kernel's holds up to 60 MB
@@ -96,6 +106,6 @@ def _straight(screen: Screen, model: LinearModel) -> list[Floats]:
 def _traced(screen: Screen, model: Model, decisions: Floats) -> tuple[Ints, Floats, list[Floats]]:
     """The winner at each node, its lead over its nearest rival, and the lines where the winner changes."""
     best = model.ranked(decisions).argmax(axis=1)
-    leads = model.leads(decisions, best).T.reshape(-1, PIXELS, PIXELS)
-    best = best.reshape(PIXELS, PIXELS)
+    leads = model.leads(decisions, best).T.reshape(-1, screen.pixels, screen.pixels)
+    best = best.reshape(screen.pixels, -1)
     return best, leads.min(axis=0), Grid(*screen.nodes).borders(best, leads)

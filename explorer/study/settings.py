@@ -9,11 +9,11 @@ from explorer.core.errors import InputError
 from explorer.core.options import Option
 from explorer.core.scenario import Scenario
 from explorer.study import options as page
-from explorer.study.data import data_of
+from explorer.study.data import DRAW, data_of, data_settings
 from explorer.study.options import SLIDERS
 from explorer.study.outcome import fit_settings
 
-_WORTH_A_NOTICE = ("method", "penalty", "pin")  # when another change takes them away
+_WORTH_A_NOTICE = ("method", "penalty", "pin", "placed")  # when another change takes them away
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +59,12 @@ def changed(before: Mapping[str, Any], changes: Mapping[str, Any]) -> Settings:
     values = dict(before)
     if changes.get("data", old.scenario["data"]) != old.scenario["data"]:
         values = {key: value for key, value in values.items() if key == "seed" or old.sections[key] != "data"}
+        values.pop("placed", None)
+    moved = {key for key, value in changes.items() if value != old.scenario.get(key)}
+    if "sigma" in moved:  # with the bounds in sight, that is a choice to be paid for
+        values["sigma_was"] = "chosen"
+    if moved - {"runs", "theme"}:
+        values.pop("runs", None)
     notices = []
 
     def give_way(option: Option | None, value: Any, problem: InputError) -> Any:
@@ -92,7 +98,7 @@ def _instead(option: Option | None) -> str:
     return f"Using {option.text(option.default)}." if option and option.default != "" else "It was ignored."
 
 
-def _options(values: Mapping[str, Any]) -> Iterator[page.Placed]:
+def _options(values: Mapping[str, Any]) -> Iterator[page.Seated]:
     yield from page.options(values)
     yield "hidden", _Pin(key="pin", label="Pinned boundary", default="", beside=Scenario(values))
 
@@ -113,6 +119,16 @@ class _Pin(Option):
         ):
             raise InputError("The pinned boundary belongs to other data or features, so it cannot be drawn here.")
         return pin_of(pin)
+
+
+def with_model(scenario: Scenario, **model: str) -> Scenario:
+    """The same rows and sliders under another model."""
+    return _with_model(data_settings(scenario, *DRAW).replace(**model)).replace(**scenario.only(SLIDERS))
+
+
+@lru_cache(maxsize=64)
+def _with_model(scenario: Scenario) -> Scenario:
+    return from_python(scenario).scenario
 
 
 def pin_of(settings: Settings) -> str:

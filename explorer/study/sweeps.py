@@ -10,7 +10,7 @@ from explorer.core.arrays import Floats
 from explorer.core.progress import counted
 from explorer.core.scenario import Scenario
 from explorer.families import FAMILIES
-from explorer.study.data import base_settings, data_of
+from explorer.study.data import DRAW, base_settings, data_of
 from explorer.study.options import STRENGTH
 from explorer.study.outcome import Score, adaptation_of, fit_settings, judge, unadapted_error
 
@@ -38,9 +38,21 @@ def _coarse(scenario: Scenario) -> bool:
     return len(data.features) * columns > _MANY_PARAMETERS or not FAMILIES[scenario["family"]].convex
 
 
+def swept_strengths(scenario: Scenario) -> list[float]:
+    """From the largest down."""
+    return STRENGTH.stops()[:: -3 if _coarse(scenario) else -1]
+
+
+def swept_sizes(scenario: Scenario) -> list[int]:
+    pool, count = data_of(scenario).largest_m, _FEW_SIZES if _coarse(scenario) else _EVERY_SIZE_UP_TO
+    # Errors change fastest at small m, so the sizes are spaced by squares where they cannot all be had.
+    spaced = np.arange(pool + 1) if pool <= count else pool * np.linspace(0, 1, count) ** 2
+    return np.unique(np.round(spaced)).astype(int).tolist()
+
+
 @lru_cache(maxsize=64)
 def _along_strength(scenario: Scenario) -> Sweep:
-    adaptation, strengths = adaptation_of(scenario), STRENGTH.stops()[:: -3 if _coarse(scenario) else -1]
+    adaptation, strengths = adaptation_of(scenario), swept_strengths(scenario)
     space = adaptation.family.space(adaptation.problem)
     fits = list(adaptation.path(counted("Tracing the curve over λ", strengths)))[::-1]
     scores = [judge(scenario, adaptation, fit) for fit in fits]
@@ -51,28 +63,25 @@ def _along_strength(scenario: Scenario) -> Sweep:
 
 @lru_cache(maxsize=64)
 def _along_size(scenario: Scenario) -> Sweep:
-    pool, count = len(data_of(scenario).pool), _FEW_SIZES if _coarse(scenario) else _EVERY_SIZE_UP_TO
-    # Errors change fastest at small m, so the sizes are spaced by squares where they cannot all be had.
-    spaced = np.arange(pool + 1) if pool <= count else pool * np.linspace(0, 1, count) ** 2
-    sizes = np.unique(np.round(spaced))
-    scores, retrained = zip(*_at_sizes(scenario, sizes.astype(int).tolist()), strict=True)
-    return Sweep(sizes.astype(float), list(scores), np.array(retrained), unadapted_error(scenario), [])
+    sizes = swept_sizes(scenario)
+    scores, retrained = zip(*_at_sizes(scenario, sizes), strict=True)
+    return Sweep(np.array(sizes, dtype=float), list(scores), np.array(retrained), unadapted_error(scenario), [])
 
 
 def _at_sizes(scenario: Scenario, sizes: list[int]) -> Iterator[tuple[Score, float]]:
-    pool, adaptation, fit = data_of(scenario).pool, adaptation_of(scenario), None
+    data, adaptation, fit = data_of(scenario), adaptation_of(scenario), None
     for m in counted("Tracing the curve over m", sizes):
-        adaptation = adaptation.on(pool[:m])
+        adaptation = adaptation.on(data.rows(m))
         fit = adaptation.fit(scenario["strength"], fit)
         yield judge(scenario, adaptation, fit), retrained_error(scenario, m)
 
 
 def retrained_error(scenario: Scenario, m: int) -> float:
     """The test error of a model trained as the base was, on the first m target rows alone."""
-    return _retrained_error(base_settings(scenario, "seed"), m) if m else np.nan
+    return _retrained_error(base_settings(scenario, *DRAW), m) if len(data_of(scenario).rows(m)) else np.nan
 
 
 @lru_cache(maxsize=4096)
 def _retrained_error(scenario: Scenario, m: int) -> float:
     data = data_of(scenario)
-    return FAMILIES[scenario["family"]].train(data.pool[:m], len(data.classes), scenario).error(data.test)
+    return FAMILIES[scenario["family"]].train(data.rows(m), len(data.classes), scenario).error(data.test)

@@ -32,6 +32,10 @@ class Window:
     y_weight: Weight
     radius: float
 
+    @classmethod
+    def of_radius(cls, radius: float) -> "Window":
+        return cls(_SPAN_AXES[0].weight, _SPAN_AXES[1].weight, radius)
+
     def place(self, position: Floats) -> Floats:
         return np.array([position[self.x_weight], position[self.y_weight]])
 
@@ -46,6 +50,7 @@ class WeightSlice:
     moved: int  # coordinates that differ from the centre
     moved_here: bool
     coordinates: int
+    lossless: bool
 
 
 def coordinates_of(scenario: Scenario) -> tuple[NamedWeight, ...]:
@@ -54,15 +59,15 @@ def coordinates_of(scenario: Scenario) -> tuple[NamedWeight, ...]:
 
 def windows(scenario: Scenario) -> tuple[Window, Window]:
     """One for now, close enough to see the curves touch, and one to hold still in while a slider is dragged."""
-    weakest, fullest = scenario.replace(strength=STRENGTH.low), scenario.replace(m=len(data_of(scenario).pool))
+    weakest, fullest = scenario.replace(strength=STRENGTH.low), scenario.replace(m=data_of(scenario).largest_m)
     # Slow families make do with one far corner, which neither slider changes.
     ends = (weakest, fullest) if FAMILIES[scenario["family"]].convex else (weakest.replace(m=fullest["m"]),)
     moves = [_move(setting) for setting in (scenario, *ends)]
     x, y = _shown_weights(scenario, moves)
     now, *others = (float(np.hypot(move[x], move[y])) for move in moves)
     wide = 1.2 * max(now, *others)
-    wide = _rounded_up(wide) if wide > _STILL else 1.0
-    close = wide if now <= _STILL else min(_rounded_up(1.6 * now), wide)
+    wide = rounded_up(wide) if wide > _STILL else 1.0
+    close = wide if now <= _STILL else min(rounded_up(1.6 * now), wide)
     return Window(x, y, close), Window(x, y, wide)
 
 
@@ -72,9 +77,9 @@ def _move(scenario: Scenario) -> Floats:
     return space.position(fit_of(scenario).model) - space.centre
 
 
-def _rounded_up(radius: float) -> float:
-    """Neighbouring settings then share a window."""
-    return float(2 ** (np.ceil(2 * np.log2(radius)) / 2))
+def rounded_up(radius: float, steps: int = 2) -> float:
+    """To one of `steps` sizes in each doubling. Neighbouring settings then share a window."""
+    return float(2 ** (np.ceil(steps * np.log2(radius)) / steps))
 
 
 def _shown_weights(scenario: Scenario, moves: list[Floats]) -> tuple[Weight, Weight]:
@@ -110,7 +115,17 @@ def weight_slice(scenario: Scenario, window: Window) -> WeightSlice:
         for name, penalty in _shown_penalties(scenario).items():
             curves[name] = through_solution(space.penalty(model, plane, penalty, name == active_curve(scenario)))
     moved = int(np.count_nonzero(position != space.centre))
-    return WeightSlice(centre, solution, bands, contour, curves, moved, distance > _STILL, position.size)
+    return WeightSlice(
+        centre,
+        solution,
+        bands,
+        contour,
+        curves,
+        moved,
+        distance > _STILL,
+        position.size,
+        fit_of(scenario).loss < _STILL,
+    )
 
 
 def active_curve(scenario: Scenario) -> str:

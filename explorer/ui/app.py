@@ -12,15 +12,12 @@ import numpy as np
 import panel as pn
 import param
 from bokeh.document import Document
-from bokeh.model import Model
 from numpy.typing import NDArray
-from panel.custom import Children, JSComponent
+from panel.custom import JSComponent
 from panel.io.state import set_curdoc
 
 from explorer.core.arrays import Floats, Sample
 from explorer.estimators import AdaptedClassifier
-from explorer.plots import adapt_page
-from explorer.plots.live import live_figure
 from explorer.plots.notebook import in_notebook
 from explorer.study.data import data_of
 from explorer.study.outcome import classifier_of
@@ -29,7 +26,20 @@ from explorer.ui.conversation import Conversation, Message
 
 _SOLVERS = ThreadPoolExecutor(thread_name_prefix="explorer")
 _WEB = Path(__file__).parent / "web"
-_MODULES = ("dom", "wire", "link", "painter", "legend", "controls", "slider", "layout", "director", "page")
+_MODULES = (
+    "dom",
+    "wire",
+    "link",
+    "painter",
+    "legend",
+    "controls",
+    "slider",
+    "layout",
+    "view",
+    "resampler",
+    "director",
+    "page",
+)
 _NOT_SETTINGS = re.compile(r"bokeh-.*|utm_.*|fbclid|gclid")  # added to links by Bokeh, mail and social sites
 
 
@@ -42,7 +52,6 @@ def _script() -> str:
 class ExplorerPage(JSComponent):
     """Carries requests and replies. The page itself is in `web/`."""
 
-    figures = Children()
     standalone = param.Boolean(doc="Whether the app has the browser tab, and so its URL, to itself.")
 
     _esm = _script()
@@ -52,14 +61,7 @@ class ExplorerPage(JSComponent):
         super().__init__(**params)
         self._conversation = conversation
         self._working: set[str] = set()
-        self._newest: dict[str, str] = {}  # by view, since a notebook may show one app twice
-
-    def _get_model(self, doc: Document, *args: Any, **kwargs: Any) -> Model:
-        # A Bokeh figure belongs to one document, so each view gets its own.
-        figures = [pn.pane.Bokeh(live_figure(chart), sizing_mode="stretch_both") for chart in adapt_page.CHARTS]
-        with param.discard_events(self):
-            self.figures = figures
-        return super()._get_model(doc, *args, **kwargs)
+        self._newest: dict[str, str] = {}  # by client, since a notebook may show one app twice
 
     def _handle_msg(self, data: str) -> None:
         request = json.loads(data)
@@ -67,7 +69,7 @@ class ExplorerPage(JSComponent):
             _send_without_delay(pn.state.curdoc)
         name = request["id"]
         if name not in self._working:  # or else it is a reminder
-            self._newest[request["view"]] = name
+            self._newest[request["client"]] = name
             self._working.add(name)
             _SOLVERS.submit(self._answer, request, _running_loop())
 
@@ -78,7 +80,7 @@ class ExplorerPage(JSComponent):
             else:  # a notebook's messages come in pieces, which two threads would interleave
                 loop.call_soon_threadsafe(self._send, message)
 
-        reply = self._conversation.answer(request, lambda: self._newest[request["view"]] == request["id"], send)
+        reply = self._conversation.answer(request, lambda: self._newest[request["client"]] == request["id"], send)
         self._working.discard(request["id"])
         send(reply)
 
@@ -137,7 +139,7 @@ class Explorer(pn.viewable.Viewer):
     def adaptation_rows(self) -> tuple[Floats, NDArray[np.str_]]:
         """X and y."""
         scenario = self._conversation.settings.scenario
-        return self._labelled(data_of(scenario).raw_target.pool[: scenario["m"]])
+        return self._labelled(data_of(scenario).rows(scenario["m"], raw=True))
 
     @property
     def test_rows(self) -> tuple[Floats, NDArray[np.str_]]:

@@ -17,7 +17,9 @@ def describe(settings: Settings) -> list[dict[str, Any]]:
         for name in ("choices", "unavailable", "headings", "notes"):
             if name in control:  # pairs, since a JavaScript object would reorder keys such as "8"
                 control[name] = list(control[name].items())
-        if isinstance(option, Number) and (option.log or option.high - option.low <= _LONGEST_SLIDER * option.step):
+        if isinstance(option, Number) and (
+            option.log or option.only or option.high - option.low <= _LONGEST_SLIDER * option.step
+        ):
             control["stops"] = option.stops()
         controls.append(control)
     return controls

@@ -5,26 +5,28 @@ does no harm. There are three kinds:
 
 scene   a setting changed, or a slider was let go: the checked settings, the controls and a frame
 frame   a slider is being dragged: one fit
-curves  one slider's error curves
+curves  one set of the view's curves
 
 Slow work sends notes on its progress before its answer, and stops once it is no longer wanted.
 """
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from explorer.core.errors import InputError, checked_number, look_up
 from explorer.core.progress import AbandonedError, watched
 from explorer.core.scenario import Scenario
-from explorer.plots import adapt_page
+from explorer.plots.views import view_of
+from explorer.study.bounds.options import RUNS, shown_view
 from explorer.study.options import SEED, SLIDERS
 from explorer.study.outcome import chosen_strength
 from explorer.study.settings import Settings, changed, from_python, pin_of
-from explorer.study.weight_space import Window, coordinates_of, windows
+from explorer.study.weight_space import Window, coordinates_of
 from explorer.ui.controls import describe
+from explorer.ui.layouts import layout_of
 from explorer.ui.wire import pack
 
 _SECONDS_BETWEEN_NOTES = 0.2
@@ -66,16 +68,15 @@ class Conversation:
     def _answer(self, request: Message, wanted: Callable[[], bool]) -> Message:
         if request["kind"] == "scene":
             settings = self._requested(request)
-            reply = _scene(settings, request.get("stage"))
+            reply = _scene(settings, request.get("stage"), request.get("built", ()))
             if wanted():
                 self.settings = settings
             return reply
         scenario = from_python(request["query"]).scenario
-        window = _window(request["window"], scenario)
-        if request["kind"] == "frame":
-            return {"drawing": adapt_page.frame(scenario, window)}
-        slider = look_up("slider", request["slider"], {name: name for name in SLIDERS})
-        return {"drawing": adapt_page.curves(scenario, slider, window)}
+        view, window = view_of(scenario), _window(request["window"], scenario)
+        if request["kind"] == "frame":  # a drag starts the resampling again
+            return {"drawing": view.frame(scenario.replace(runs=RUNS.default), window)}
+        return {"drawing": look_up("set of curves", request["curves"], view.curves).draw(scenario, window)}
 
     def _requested(self, request: Message) -> Settings:
         if request.get("query") is None:
@@ -83,7 +84,7 @@ class Conversation:
         settings = changed(request["query"], request["changes"])
         scenario, action = settings.scenario, request.get("action")
         if action == "reset":
-            return changed(self._home.query, {"theme": scenario["theme"]})
+            return changed(self._home.query, scenario.only(["theme", "page", "view"]))
         if action == "resample":
             return changed(settings.query, {"seed": (scenario["seed"] + 1) % (SEED.high + 1)})
         if action == "pin":
@@ -97,20 +98,24 @@ class Conversation:
         return settings
 
 
-def _scene(settings: Settings, known_stage: str | None) -> Message:
+def _scene(settings: Settings, known_stage: str | None, built: Sequence[str]) -> Message:
     scenario = settings.scenario
-    at_rest, dragging = windows(scenario)
+    view = view_of(scenario)
+    at_rest, dragging = view.windows(scenario)
     stage = repr([item for item in settings.query.items() if item[0] not in SLIDERS])
     reply = {
+        "view": shown_view(scenario),
         "stage": stage,
         "query": settings.query,
         "values": dict(scenario),
         "notices": settings.notices,
         "window": dragging,
-        "drawing": adapt_page.frame(scenario, at_rest),
+        "drawing": view.frame(scenario, at_rest),
     }
     if stage != known_stage:
-        reply |= {"controls": describe(settings), "backdrop": adapt_page.backdrop(scenario)}
+        reply |= {"controls": describe(settings), "backdrop": view.backdrop(scenario)}
+    if reply["view"] not in built:
+        reply["layout"] = layout_of(view)
     return reply
 
 

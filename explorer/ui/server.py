@@ -8,10 +8,10 @@ from panel.io.server import get_server
 from threadpoolctl import threadpool_limits
 
 from explorer.families import FAMILIES
-from explorer.plots import adapt_page
+from explorer.plots.adapt_page import ADAPT
 from explorer.study.settings import from_python
-from explorer.study.weight_space import windows
 from explorer.ui.app import explore
+from explorer.ui.layouts import layout_of
 
 
 def start_server(address: str, port: int) -> Any:
@@ -30,7 +30,8 @@ def prepare_process() -> None:
     """Get a process that only serves this app ready for it. `explore` alone leaves its host process as it is."""
     for family in FAMILIES:  # compile now what would otherwise be compiled in the middle of a drag
         scenario = from_python({"family": family, "strength": 0.01}).scenario
-        adapt_page.frame(scenario, windows(scenario)[0])
+        ADAPT.frame(scenario, ADAPT.windows(scenario)[0])
+    layout_of(ADAPT)
     threadpool_limits(1)  # the matrices are small, and idle BLAS threads spin on cores that the browser needs
     # Panel collects garbage whenever a visitor leaves. Walking the libraries' objects would stall everyone else.
     gc.collect()

@@ -6,6 +6,9 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect
 
 NAMES = {"strength": re.compile("strength"), "m": re.compile("adaptation size")}
+# A chart or a layer by its name, among the figures on show.
+SHOWN = """(name) => Bokeh.index.roots.filter((view) => view.el?.isConnected)
+    .map((view) => view.model.document.get_model_by_name(name)).find(Boolean)"""
 _THUMB = 16  # pixels
 
 
@@ -80,8 +83,9 @@ class App:
 
     def readouts(self):
         """The number that each readout begins with."""
-        found = {name: re.match(r"[\d.e+-]+", self._readout(name)) for name in ("objective", "test-error", "bound")}
-        return {name: match and float(match[0]) for name, match in found.items()}
+        names = self.root.locator("[data-readout]").evaluate_all("(all) => all.map((it) => it.dataset.readout)")
+        found = {name: re.match(r"[\d.,e+-]+", self._readout(name)) for name in names}
+        return {name: match and float(match[0].replace(",", "")) for name, match in found.items()}
 
     def _readout(self, name):
         return self.root.locator(f'[data-readout="{name}"]').inner_text()
@@ -95,11 +99,18 @@ class App:
 
     def column(self, layer, name):
         """What the browser is drawing, on a page with one app."""
-        script = """([layer, name]) => Array.from(
-            Bokeh.documents[0].get_model_by_name(layer).data[name], (it) => it.buffer ? Array.from(it) : it)"""
+        script = f"""([layer, name]) => Array.from(
+            ({SHOWN})(layer).data[name], (it) => it.buffer ? Array.from(it) : it)"""
         return self.page.evaluate(script, [layer, name])
 
     def ranges(self, chart):
-        script = """(chart) => { const { x_range: x, y_range: y } = Bokeh.documents[0].get_model_by_name(chart);
-            return [x.start, x.end, y.start, y.end]; }"""
+        script = f"""(chart) => {{ const {{ x_range: x, y_range: y }} = ({SHOWN})(chart);
+            return [x.start, x.end, y.start, y.end]; }}"""
         return self.page.evaluate(script, chart)
+
+    def pixel(self, chart, x, y):
+        """Where a point of a chart is on the screen."""
+        script = f"""([chart, x, y]) => {{ const view = Bokeh.index.find_one(({SHOWN})(chart));
+            const box = view.el.getBoundingClientRect();
+            return [box.x + view.frame.x_scale.compute(x), box.y + view.frame.y_scale.compute(y)]; }}"""
+        return self.page.evaluate(script, [chart, x, y])

@@ -8,12 +8,8 @@ import explorer
 def library_readouts(strength, m, **settings):
     app = explorer.explore(m=m, **settings)
     model = app.model.set_params(strength=strength).fit(*app.adaptation_rows)
-    try:
-        bound = pytest.approx(100 * model.bound("maurer").value, abs=0.051)
-    except explorer.InputError:
-        bound = None
     return {
         "objective": pytest.approx(model.objective_, abs=5.1e-5),
         "test-error": pytest.approx(100 * (1 - model.score(*app.test_rows)), abs=0.051),
-        "bound": bound,
+        "bound": pytest.approx(100 * model.bound("maurer").value, abs=0.051),
     }

@@ -136,10 +136,7 @@ def test_a_toy_slider_can_be_dragged_while_the_page_changes_under_it(visit, addr
 
 def test_hovering_over_a_digit_shows_its_image(visit, address):
     app = visit().open(f"{address}?data=digits")
-    x, y = app.page.evaluate("""() => {
-        const document = Bokeh.documents[0], view = Bokeh.index.find_one(document.get_model_by_name("data"));
-        const { x, y } = document.get_model_by_name("adaptation_points").data, box = view.el.getBoundingClientRect();
-        return [box.x + view.frame.x_scale.compute(x[0]), box.y + view.frame.y_scale.compute(y[0])]; }""")
+    x, y = app.pixel("data", *(app.column("adaptation_points", axis)[0] for axis in "xy"))
     app.page.mouse.move(x, y, steps=3)
     expect(app.page.get_by_alt_text("the row as an image")).to_be_visible()
     expect(app.page.get_by_text("predicted")).to_be_visible()

@@ -63,6 +63,8 @@ def test_slow_work_shows_progress_and_is_abandoned_by_moving_on(visit, address):
     app = visit().open(f"{address}?data=digits&family=mlp&hidden=48&activation=relu&method=unadapted&m=200")
     app.root.get_by_label("Method", exact=True).select_option("retrained")
     app.root.get_by_role("button", name="Choose λ for me").click()
-    expect(app.root.get_by_role("status")).to_contain_text(re.compile(r"Cross-validating: \d+%"), timeout=60_000)
+    expect(app.root.locator("header").get_by_role("status")).to_contain_text(
+        re.compile(r"Cross-validating: \d+%"), timeout=60_000
+    )
     app.choose("Classifier", "logistic")
     assert app.readouts() == library_readouts(5, 200, data="digits", method="retrained")  # λ was never chosen

@@ -1,5 +1,6 @@
 """Every data set, family and penalty can be drawn, at the corners of every control."""
 
+import re
 from itertools import product
 
 import numpy as np
@@ -9,7 +10,9 @@ from explorer.core.options import Number
 from explorer.datasets import DATASETS
 from explorer.families import FAMILIES
 from explorer.penalties import PENALTIES
-from explorer.plots import adapt_page
+from explorer.plots.adapt_page import ADAPT
+from explorer.plots.views import view_of
+from explorer.study.bounds.options import VIEWS
 from explorer.study.outcome import fit_of
 from explorer.study.settings import changed, from_python
 from explorer.study.weight_space import windows
@@ -21,7 +24,7 @@ COMBINATIONS = [(f, p) for f, p in product(FAMILIES, PENALTIES) if not FAMILIES[
 def check(settings):
     scenario = settings.scenario
     at_rest, dragging = windows(scenario)
-    drawing = adapt_page.backdrop(scenario) | adapt_page.frame(scenario, at_rest)
+    drawing = ADAPT.backdrop(scenario) | ADAPT.frame(scenario, at_rest)
     assert fit_of(scenario).converged, settings.query
     assert 0 < at_rest.radius <= dragging.radius < 1e5, settings.query
     for axes in drawing.axes.values():
@@ -47,6 +50,8 @@ def test_corners_of_both_sliders(data, family, penalty):
 def test_corners_of_every_other_control(data, family):
     start = changed({"data": data, "penalty": "kl_norm", "strength": 0.01}, {"family": family})
     for key, option in start.options.items():
+        if start.sections[key] == "hidden":
+            continue
         if isinstance(option, Number):
             values = [option.low, option.high]
         elif key in ("classes", "features"):
@@ -68,3 +73,22 @@ def test_corners_of_every_other_control(data, family):
 def test_corners_of_every_method(data, family):
     for method, strength, m in product(FAMILIES[family].methods, (1e-4, 100), (0, 1, 10_000)):
         check(changed({"data": data, "family": family, "method": method.name}, {"strength": strength, "m": m}))
+
+
+@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("data", ["vowels", "heart", "spirals"])
+def test_corners_of_every_bounds_view(view, family, data):
+    start = {"page": "bounds", "view": view, "data": data, "family": family}
+    for changes in (
+        {"m": 0},
+        {"m": 1, "strength": 1e-4, "sigma": 0.02, "delta": 0.001, "posterior": "least", "bound": "catoni"},
+        {"m": 10_000, "strength": 100, "sigma": 5, "delta": 0.5, "shift": 3, "sharpness": 10, "goal": 5},
+        {"method": "unadapted", "shift": 0, "posterior": "least", "bound": "mcallester"},
+    ):
+        scenario = changed(start, changes).scenario
+        shown = view_of(scenario)
+        drawing = shown.backdrop(scenario) | shown.frame(scenario, shown.windows(scenario)[0])
+        assert pack({"drawing": drawing}) and all(drawing.texts[name] for name in shown.cards), changes
+        assert not any(re.search(r"\b(nan|inf)\b", text) for text in drawing.texts.values()), changes
+        assert all(axes.y_range[0] < axes.y_range[1] for axes in drawing.axes.values()), changes

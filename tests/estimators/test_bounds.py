@@ -20,6 +20,10 @@ def test_formulas(case):
     evidence = Evidence(case["gibbs_emp"], case["kl"], case["m"], sigma=1.0)
     assert BOUNDS["mcallester"](evidence, case["delta"]).value == pytest.approx(case["eq7"], abs=1e-9)
     assert BOUNDS["maurer"](evidence, case["delta"]).value == pytest.approx(case["maurer"], abs=1e-9)
+    assert BOUNDS["catoni"](evidence, case["delta"]).value == pytest.approx(case["catoni_c1"], abs=1e-9)
+    for bound in BOUNDS.values():
+        result = bound(evidence, case["delta"])
+        assert sum(result.parts.values()) == pytest.approx(result.value) and min(result.parts.values()) >= 0
 
 
 @pytest.mark.parametrize("case", REFERENCE["pac_bayes_linear"]["cases"])
@@ -27,7 +31,9 @@ def test_hyperplane_evidence(case):
     given = REFERENCE["pac_bayes_linear"]
     model, base = (LinearModel(np.r_[given[w], given[b]][:, None]) for w, b in (("w", "b"), ("w_tr", "b_tr")))
     sample = Sample(np.array(given["X"]), (np.array(given["y"]) > 0).astype(int))
-    evidence = FAMILIES["logistic"].evidence(Problem(base, sample, "regularized", SQUARED_L2), model, case["sigma"])
+    evidence = (
+        FAMILIES["logistic"].posterior(Problem(base, sample, "regularized", SQUARED_L2)).evidence(model, case["sigma"])
+    )
     assert (evidence.gibbs_error, evidence.posterior_kl) == pytest.approx((case["gibbs_emp"], case["kl"]), abs=1e-9)
 
 
@@ -43,6 +49,8 @@ def test_bound_describes_the_sampled_gibbs_classifier(loss, n_classes, method, r
     predicted = scores[..., 0] > 0 if n_classes == 2 else scores.argmax(axis=-1)
     assert bound.empirical == pytest.approx((predicted != y).mean(), abs=0.004)
     assert bound.kl == pytest.approx(((fitted - parameters) ** 2).sum() / (2 * 0.36))
+    assert model.bound(sigma=0.6, centre="zero").kl == pytest.approx((fitted**2).sum() / (2 * 0.36))
+    assert bound.deterministic == 2 * bound.value
     assert bound.value == pytest.approx(bound.empirical + np.sqrt((bound.kl + np.log(400) + 2) / 79))
     assert model.bound("maurer", delta=0.1, sigma=0.6).value < bound.value
     assert "Gibbs" in bound.certifies and "90%" in bound.certifies
@@ -54,7 +62,9 @@ def test_a_vacuous_bound_is_not_clipped_and_says_so():
     assert bound.value > 2 and bound.certifies.startswith("Nothing")
 
 
-@pytest.mark.parametrize("arguments", [{"name": "best"}, {"delta": 0}, {"delta": 1}, {"sigma": 0}, {"sigma": "1"}])
+@pytest.mark.parametrize(
+    "arguments", [{"name": "best"}, {"delta": 0}, {"delta": 1}, {"sigma": 0}, {"sigma": "1"}, {"centre": "origin"}]
+)
 def test_bad_arguments(arguments):
     _, X, y = random_problem(0, 2, 3, 10)
     with pytest.raises(InputError):

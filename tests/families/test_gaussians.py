@@ -49,7 +49,7 @@ def log_joint(model, X):
 
 
 def objective(base, model, rows, strength, precision=0.0):
-    """The divergence is an expectation of quadratics under each of the base's components: four points give it exactly."""
+    """Under each of the base's components the divergence is a mean of quadratics, so four points give it."""
     (X, y), divergence = rows, 0.0
     for at in np.ndindex(base.shares.shape):
         points = (

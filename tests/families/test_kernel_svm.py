@@ -11,7 +11,7 @@ from sklearn.calibration import _sigmoid_calibration
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVC, NuSVC
 
-from explorer import AdaptedClassifier, InputError
+from explorer import AdaptedClassifier
 from explorer.core.arrays import Sample
 from explorer.core.fitting import Problem
 from explorer.families import FAMILIES
@@ -134,11 +134,6 @@ def test_the_linear_kernel_s_bound_is_the_hyperplane_s(method):
     draws = fitted + 0.5 * np.random.default_rng(0).normal(size=(40_000, 3))
     assert bound.kl == pytest.approx(2 * ((fitted - np.append(base.coef_, base.intercept_)) ** 2).sum())
     assert bound.empirical == pytest.approx(((draws @ np.c_[X, np.ones(30)].T > 0) != y).mean(), abs=0.003)
-
-
-def test_a_vote_has_no_bound():
-    with pytest.raises(InputError, match="no bound"):
-        AdaptedClassifier(SVC().fit(*clouds(3, 30)), strength=1).fit(*clouds(3, 9)).bound()
 
 
 def test_platt_s_sigmoid_is_scikit_learn_s(rng):

@@ -5,14 +5,14 @@ from scipy.spatial import KDTree
 
 import explorer
 from explorer.families import FAMILIES
-from explorer.plots import adapt_page
+from explorer.plots.views import view_of
 from explorer.study.settings import from_python
-from explorer.study.weight_space import windows
 
 
 def texts(**settings):
     scenario = from_python(settings).scenario
-    return (adapt_page.backdrop(scenario) | adapt_page.frame(scenario, windows(scenario)[0])).texts
+    view = view_of(scenario)
+    return (view.backdrop(scenario) | view.frame(scenario, view.windows(scenario)[0])).texts
 
 
 @pytest.mark.parametrize("name", explorer.plots.__all__)
@@ -21,17 +21,18 @@ def texts(**settings):
     [
         {},
         {"m": 0},
-        {"data": "digits", "test_points": True},
+        {"data": "digits", "classes": "3,8", "test_points": True},
         {"family": "kernel_svm"},
         {"family": "mixture", "pin": "m:20"},
     ],
     ids=str,
 )
 def test_each_figure_renders_with_a_title_and_labelled_axes(name, settings):
-    overlay = getattr(explorer.plots, name)(**settings)
-    figure = hv.render(overlay)
-    assert isinstance(overlay, hv.Overlay) and figure.title.text and figure.legend[0].items
-    assert {figure.xaxis.axis_label, figure.yaxis.axis_label}.isdisjoint({"x", "y", None})
+    shown = getattr(explorer.plots, name)(**settings)
+    for overlay in shown if isinstance(shown, hv.Layout) else [shown]:
+        figure = hv.render(overlay)
+        assert isinstance(overlay, hv.Overlay) and figure.title.text and figure.legend[0].items
+        assert {figure.xaxis.axis_label, figure.yaxis.axis_label}.isdisjoint({"x", "y", None})
 
 
 def test_a_figure_of_an_app_shows_the_library_s_errors():
@@ -85,6 +86,29 @@ def test_support_vectors_are_marked_and_sized_by_coefficient():
         distances, which = vectors.query(points.array(["x", "y"]))
         by_coefficient = points["size"][np.argsort(np.abs(machine[-1].dual_coef_[0, which]))]
         assert distances.max() < 1e-9 and np.diff(by_coefficient).min() > -1e-9 < np.ptp(by_coefficient) - 3
+
+
+@pytest.mark.parametrize("view", ["adapt", "pac_bayes", "occam", "certificate"])
+def test_hand_placed_points_join_the_fit_and_void_every_bound(view):
+    where = {} if view == "adapt" else {"page": "bounds", "view": view}
+    words = texts(data="moons", placed="A,x1:1,x2:-2~B,x2:3,x1:0", **where)
+    assert words["bound"] == "void" and "hand-placed" in words["bound-note"]
+    assert view == "adapt" or any(name.endswith("-void") and text for name, text in words.items())
+    X, y = explorer.explore(data="moons", m=5, placed="A,x1:1,x2:-2~B,x2:3,x1:0").adaptation_rows
+    assert X[:2].tolist() == [[1, -2], [0, 3]] and list(y[:2]) == ["A", "B"] and len(y) == 7
+
+
+@pytest.mark.parametrize("view", ["pac_bayes", "occam", "certificate"])
+def test_the_bounds_page_says_where_rows_are_dependent(view):
+    assert "one speaker" in texts(page="bounds", view=view)["footnote"]
+    assert "indicative" not in texts(page="bounds", view=view, data="heart")["footnote"]
+    assert "indicative" in texts(page="bounds", view=view, data="heart", shift=2)["footnote"]
+
+
+def test_a_vacuous_bar_reaches_into_the_vacuous_band_and_keeps_its_value():
+    figure = explorer.plots.bound_parts(m=3)
+    tops = [shape[:, 1].max() for shape in figure.Polygons.KL.split(datatype="array")]
+    assert 100 < max(tops) < 116 and max(map(int, figure.Labels.I["text"])) > 116
 
 
 def test_readings_and_estimates_are_labelled():

@@ -58,8 +58,7 @@ def test_the_app_s_model_gives_the_page_s_numbers(settings):
     assert model.objective_ == pytest.approx(score.objective, abs=1e-9)
     assert 1 - model.score(*app.test_rows) == pytest.approx(score.test_error)
     assert 1 - model.score(*app.adaptation_rows) == pytest.approx(score.adaptation_error)
-    if score.bounds:
-        assert model.bound().value == pytest.approx(score.bounds["maurer"].value)
+    assert model.bound().value == pytest.approx(score.bounds["maurer"].value)
 
 
 def test_choosing_the_strength_is_the_estimator_s_auto():

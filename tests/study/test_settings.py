@@ -13,6 +13,8 @@ DEFAULT = from_python({})
 
 
 def values_of(option):
+    if isinstance(option, Number) and option.only:
+        return st.sampled_from(option.only)
     if isinstance(option, Number):
         return (st.integers if option.whole else st.floats)(option.low, option.high)
     if isinstance(option, Choice):
@@ -26,7 +28,9 @@ def values_of(option):
 def test_any_settings_survive_the_url(name, data):
     settings = from_python({"data": name})
     for _ in range(6):
-        option = data.draw(st.sampled_from([option for key, option in settings.options.items() if key != "pin"]))
+        option = data.draw(
+            st.sampled_from([option for key, option in settings.options.items() if key not in ("pin", "placed")])
+        )
         settings = changed(settings.query, {option.key: data.draw(values_of(option))})
     reopened = from_url(dict(parse_qsl(urlencode(settings.query), keep_blank_values=True)))
     assert reopened.scenario == settings.scenario == from_python(settings.scenario).scenario and not reopened.notices
@@ -50,6 +54,8 @@ def test_any_url_opens(url):
         ("test_points", "maybe"),
         ("rotation", "10"),
         ("kernel", "rbf"),
+        ("sigma", "0.3"),
+        *[("placed", text) for text in ("had", "hop,F1:1,F2:2", "had,F1:1,F0:2", "had,F1:nan,F2:1", "had,F1:x,F2:1")],
         ("method", "boosted"),
         ("pin", "m:-1"),
         ("pin", "data:moons"),
@@ -89,3 +95,10 @@ def test_a_pin_outlives_every_change_but_one_of_features():
     for change in ({"features": "F0,F1"}, {"data": "moons"}):
         after = changed(settings.query, change)
         assert pinned(after.scenario) is None and "pinned boundary" in after.notices[0]
+
+
+def test_once_sigma_has_been_moved_it_is_paid_for():
+    there = changed({}, {"sigma": 0.5})
+    back = changed(there.query, {"sigma": 1})
+    assert [each.scenario["sigma_was"] for each in (DEFAULT, there, back)] == ["fixed", "chosen", "chosen"]
+    assert from_url({"sigma": "2"}).scenario["sigma_was"] == "chosen"

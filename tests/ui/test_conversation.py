@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from explorer.plots import adapt_page
+from explorer.plots import readouts
 from explorer.study.settings import from_python
 from explorer.ui import conversation as module
 from explorer.ui.conversation import Conversation
@@ -29,6 +29,10 @@ def test_controls_are_sent_again_only_when_more_than_a_slider_changed(conversati
     assert "controls" in ask(conversation, **known, changes={"noise": 1})
 
 
+def test_a_view_s_figures_are_sent_only_until_the_page_has_them(conversation):
+    assert len(ask(conversation)["layout"]["charts"]) == 4 and "layout" not in ask(conversation, built=["adapt"])
+
+
 def test_a_refused_change_is_explained_and_loses_nothing(conversation):
     query = ask(conversation, query={"data": "xor"}, changes={"m": 50})["query"]
     assert "seed must be a whole number" in ask(conversation, query=query, changes={"seed": "1.5"})["error"]
@@ -42,12 +46,12 @@ def test_reset_returns_to_the_app_s_own_opening(conversation):
 
 def test_unwanted_curves_are_abandoned(conversation):
     scene = ask(conversation, query={"seed": "4321"})
-    request = {"kind": "curves", "slider": "m", "query": scene["query"], "window": scene["window"]}
+    request = {"kind": "curves", "curves": "m", "query": scene["query"], "window": scene["window"]}
     assert ask(conversation, lambda: False, **request) == {"id": "1", "abandoned": True}
 
 
 def test_a_fault_is_logged_and_no_traceback_reaches_the_page(conversation, monkeypatch, caplog):
-    monkeypatch.setattr(adapt_page, "frame", lambda *_: 1 / 0)
+    monkeypatch.setattr(readouts, "frame", lambda *_: 1 / 0)
     assert "could not be drawn" in ask(conversation)["error"] and "ZeroDivisionError" in caplog.text
 
 
@@ -61,7 +65,7 @@ def test_an_unwanted_scene_stops_and_changes_nothing(conversation, family):
 def test_slow_work_tells_of_its_progress(conversation, monkeypatch):
     scene, notes = ask(conversation, query={"seed": "4322", "family": "mixture"}), []
     monkeypatch.setattr(module, "_SECONDS_BETWEEN_NOTES", 0)
-    ask(conversation, tell=notes.append, kind="curves", slider="m", query=scene["query"], window=scene["window"])
+    ask(conversation, tell=notes.append, kind="curves", curves="m", query=scene["query"], window=scene["window"])
     shares = [int(header(note)["progress"].removeprefix("Tracing the curve over m: ")[:-1]) for note in notes]
     assert shares == sorted(shares) and shares[0] == 0 and shares[-1] > 90
 

@@ -27,7 +27,7 @@ export class Controls {
       for (const child of [...section.children]) if (!nodes.includes(child)) child.remove();
       nodes.forEach((node, i) => section.children[i] === node || section.insertBefore(node, section.children[i]));
     }
-    for (const { node, refocus } of this.built.values()) if (refocus) node.querySelector("select, input").focus();
+    for (const { node, refocus } of this.built.values()) if (refocus) node.querySelector("select, input, button").focus();
   }
 
   show(values) {
@@ -35,7 +35,8 @@ export class Controls {
   }
 
   build(description) {
-    const builders = { Choice: menu, Subset: checklist, Number: description.stops ? range : numberBox };
+    const linked = ["pages", "tabs"].includes(description.section);
+    const builders = { Choice: linked ? tabs : menu, Subset: checklist, Number: description.stops ? range : numberBox };
     const control = builders[description.kind](description, (value) => this.change({ [description.key]: value }));
     const [note, notes] = [element("p", { class: "note" }), new Map(description.notes)];
     return {
@@ -65,6 +66,12 @@ function menu(description, set) {
     (heading ? group : select).append(element("option", { value, disabled: Boolean(why) }, text));
   }
   return { node: labelled(description, select), show: (value) => (select.value = value) };
+}
+
+function tabs({ choices }, set) {
+  const buttons = choices.map(([value, label]) => element("button", { click: () => set(value) }, label));
+  const show = (value) => buttons.forEach((button, i) => button.setAttribute("aria-current", choices[i][0] === value));
+  return { node: element("div", { class: "tabs" }, ...buttons), show };
 }
 
 function range(description, set) {

@@ -9,10 +9,10 @@ const MOST_CACHED = 400;
 const CURVES_AFTER_MS = 110; // of stillness, during a drag
 const QUICK_FRAME_MS = 80; // with slower frames, a wrong guess would cost more than a right one saves
 const PATIENCE_MS = 450;
-const OTHER = { strength: "m", m: "strength" };
+const SLIDERS = ["strength", "m"];
 
 export class Director {
-  /** `page` has scene(reply, settled), draw(drawing), dim(drawing), report(messages) and progress(). */
+  /** `page` has views, view, prepare(reply), scene(reply, settled), draw(drawing), report(messages) and progress(). */
   constructor(link, page) {
     Object.assign(this, { link, page });
     this.scene = null; // the last one received
@@ -25,7 +25,7 @@ export class Director {
     this.window = null; // of weight space, held still through a drag
     this.cache = new Map();
     this.shownFrame = null;
-    this.curves = { strength: {}, m: {} };
+    this.curves = {}; // those on show, by name
   }
 
   get settled() {
@@ -33,11 +33,11 @@ export class Director {
   }
 
   get complete() {
-    return this.settled && this.curveSliders.every((slider) => this.curves[slider].key === this.curveKey(slider));
+    return this.settled && this.curveNames.every((name) => this.curves[name]?.key === this.curveKey(name));
   }
 
-  get curveSliders() {
-    return !this.scene || this.scene.values.compare ? [] : Object.keys(OTHER);
+  get curveNames() {
+    return Object.keys(this.page.view?.curves ?? {});
   }
 
   change(changes, action) {
@@ -62,9 +62,10 @@ export class Director {
     return JSON.stringify([this.scene?.stage, this.window, strength, m]);
   }
 
-  curveKey(slider) {
-    const weights = slider === "strength" ? [this.window?.x_weight, this.window?.y_weight] : null;
-    return JSON.stringify([this.scene?.stage, weights, slider, this.position[OTHER[slider]]]);
+  curveKey(name) {
+    const follows = this.page.view.curves[name].map((slider) => this.position[slider]);
+    const weights = name === "strength" ? [this.window.x_weight, this.window.y_weight] : null; // for the path
+    return JSON.stringify([this.scene.stage, weights, name, follows]);
   }
 
   request(kind, position, extra) {
@@ -116,7 +117,9 @@ export class Director {
     const asked = this.pending;
     this.pending = null;
     const request = { query: this.scene?.query, stage: this.scene?.stage, changes: { ...asked.changes, ...this.position } };
-    const promise = this.link.ask({ kind: "scene", action: asked.action, ...request });
+    const promise = this.link
+      .ask({ kind: "scene", action: asked.action, built: [...this.page.views.keys()], ...request })
+      .then((reply) => this.page.prepare(reply));
     const reply = await this.waitFor({ kind: "scene", asked }, promise);
     if (!reply) return;
     this.page.report(reply.error ? [reply.error] : reply.notices);
@@ -127,13 +130,14 @@ export class Director {
 
   adopt(scene) {
     const newStage = scene.stage !== this.scene?.stage;
+    if (scene.view !== this.scene?.view) this.curves = {};
     this.scene = scene;
     this.guesses = [];
     if (newStage) this.cache.clear();
     if (newStage || !this.dragging) this.window = scene.window;
     // A slider that the user has moved since the request is ahead of this reply, and stays where it is.
     const ahead = (slider) => this.dragging || slider in (this.pending?.changes ?? {});
-    for (const slider of Object.keys(OTHER)) {
+    for (const slider of SLIDERS) {
       const value = scene.values[slider];
       if (!ahead(slider)) this.position[slider] = value;
       else if (slider === "m" && scene.controls) this.position.m = Math.min(this.position.m, poolSize(scene));
@@ -174,36 +178,35 @@ export class Director {
 
   advanceCurves() {
     clearTimeout(this.curveTimer);
-    const stale = this.curveSliders.filter((slider) => !this.showCurves(slider));
+    const stale = this.curveNames.filter((name) => !this.showCurves(name));
     if (!stale.length || !this.settled || this.asking || this.fetchingCurves) return;
     this.curveTimer = setTimeout(() => this.fetchCurves(stale[0]), this.dragging ? CURVES_AFTER_MS : 0);
   }
 
-  /** Whether the slider's curves are up to date. If they are not, the old ones are dimmed. */
-  showCurves(slider) {
-    const [shown, key] = [this.curves[slider], this.curveKey(slider)];
-    if (shown.key === key) return true;
+  /** Whether these curves are up to date. If they are not, the old ones are dimmed. */
+  showCurves(name) {
+    const [shown, key, { view }] = [this.curves[name], this.curveKey(name), this.page];
+    if (shown?.key === key) return true;
     const drawing = this.cache.get(key);
     if (drawing) {
-      this.curves[slider] = { key, drawing };
       this.page.draw(drawing);
-      this.page.dim(drawing, false);
-    } else if (shown.key) {
-      shown.key = null;
-      this.page.dim(shown.drawing, true);
+      view.dimCurves(name, false, Object.keys(drawing.layers));
+    } else if (shown?.key !== null) {
+      view.dimCurves(name, true);
     }
+    this.curves[name] = { key: drawing ? key : null };
     return Boolean(drawing);
   }
 
   /** Python abandons this as soon as anything else is asked for. */
-  async fetchCurves(slider) {
-    const key = this.curveKey(slider);
+  async fetchCurves(name) {
+    const key = this.curveKey(name);
     this.fetchingCurves = true;
-    const reply = await this.request("curves", this.position, { slider });
+    const reply = await this.request("curves", this.position, { curves: name });
     this.fetchingCurves = false;
     if (reply.error) {
       this.page.report([reply.error]);
-      this.curves[slider] = { key, drawing: { layers: {} } };
+      this.curves[name] = { key };
     } else if (!reply.abandoned) {
       this.remember(key, reply.drawing);
     }

@@ -1,11 +1,10 @@
-// The page's skeleton. Anything with data-text is filled from a drawing's texts.
+// The page's skeleton, around whichever view is on show. An element with data-for is shown only in those views.
 import { element } from "./dom.js";
 import { Slider } from "./slider.js";
 
-const text = (name, tag = "span", attributes = {}) => element(tag, { "data-text": name, ...attributes });
-
-export function buildLayout(plots, on) {
-  const action = (label, name, title) => element("button", { title, click: () => on.act(name) }, label);
+export function buildLayout(on) {
+  const button = (label, title, click, views) => element("button", { title, click, "data-for": views }, label);
+  const action = (label, name, title, views) => button(label, title, () => on.act(name), views);
   const sliders = {
     strength: new Slider(
       { key: "strength", name: "λ", lead: "Pull toward the base:", ends: ["follow the new rows", "keep the base"], downward: true },
@@ -14,25 +13,24 @@ export function buildLayout(plots, on) {
     ),
     m: new Slider({ key: "m", name: "m", lead: "Labelled target rows:", ends: ["none", "the whole pool"] }, on),
   };
-  const sections = Object.fromEntries(["data", "model", "view", "more"].map((name) => [name, element("div")]));
-  const legends = Object.fromEntries(["data", "weights", "strength", "compare"].map((name) => [name, element("div")]));
-  for (const legend of Object.values(legends)) legend.className = "legend";
+  const sections = {
+    ...Object.fromEntries(["data", "model", "view", "more", "toolbar"].map((name) => [name, element("div")])),
+    pages: element("nav", { "aria-label": "Pages" }),
+    tabs: element("nav", { "aria-label": "Bounds" }),
+  };
+  const buttons = {
+    compare: button("Compare methods", "Every method side by side", () => on.toggle("compare"), "adapt compare"),
+    pin: action("Pin boundary", "pin", "Keep the present boundary in view while settings change", "adapt compare"),
+    clear: button("Remove placed points", "Go back to a random sample", () => on.change({ placed: "" })),
+    minimise: button("Minimise the bound", "Search for the posterior and σ with the least bound", on.minimise, "pac_bayes"),
+    stop: button("Stop", "Keep the samples drawn so far", on.stop),
+    theme: button("", null, on.switchTheme),
+  };
+  const progress = element("progress", { "aria-label": "Samples drawn", value: 0 });
+  const resample = (count) => button(`Resample ${count.toLocaleString("en")} times`, null, () => on.resample(count));
   const status = element("span", { class: "status", role: "status" });
   const notices = element("div", { class: "notices", role: "alert" });
-  const themeButton = element("button", { click: on.switchTheme });
-  const compareButton = element("button", { title: "Every method side by side", click: on.compare }, "Compare methods");
-  const pinButton = action("Pin boundary", "pin", "Keep the present boundary in view while settings change");
-
-  const plot = (name, title, legend, inWords) =>
-    element(
-      "figure",
-      { "data-plot": name },
-      element("h2", { "data-text": `${name}-title` }, title),
-      legend,
-      element("div", { class: "canvas", role: "img", "aria-label": title }, plots[name]),
-      text(`${name}-caption`, "figcaption"),
-      inWords,
-    );
+  const stage = element("div", { class: "stage" });
   const fold = (title, body) => element("details", { class: "fold" }, element("summary", {}, title), body);
 
   const root = element(
@@ -42,13 +40,14 @@ export function buildLayout(plots, on) {
       "header",
       {},
       element("h1", {}, "Adaptation Explorer"),
-      element("p", {}, "Pull a new classifier toward an old one, and see how far to trust it."),
+      sections.pages,
       status,
-      compareButton,
-      pinButton,
+      buttons.clear,
+      buttons.compare,
+      buttons.pin,
       action("New sample", "resample", "Draw other adaptation and test rows"),
       action("Reset", "reset", "Go back to the opening settings"),
-      themeButton,
+      buttons.theme,
     ),
     element(
       "aside",
@@ -57,52 +56,24 @@ export function buildLayout(plots, on) {
       element("hr"),
       sections.model,
       element("hr"),
-      fold("Axes and shading", sections.view),
+      fold("Axes, shading, points", sections.view),
       fold("More settings", sections.more),
     ),
     element(
       "main",
       {},
       notices,
+      sections.tabs,
       element("div", { class: "sliders" }, sliders.strength.node, sliders.m.node),
       element(
         "div",
-        { class: "plots" },
-        plot("data", "Data space", legends.data),
-        plot("weights", "Weight space", legends.weights),
-        element(
-          "div",
-          { class: "curves" },
-          plot("strength", "Error against λ", legends.strength),
-          plot("m", "Error against m"),
-        ),
-        plot("compare", "Methods compared", legends.compare, text("compare-errors", "p", { class: "unseen" })),
+        { class: "toolbar" },
+        sections.toolbar,
+        buttons.minimise,
+        element("div", { class: "run", "data-for": "resampling" }, resample(100), resample(1000), progress, buttons.stop),
       ),
-      readouts(),
+      stage,
     ),
   );
-  const texts = new Map([...root.querySelectorAll("[data-text]")].map((node) => [node.dataset.text, node]));
-  return { root, sliders, sections, legends, texts, status, notices, themeButton, compareButton, pinButton };
-}
-
-function readouts() {
-  const card = (title, name) =>
-    element(
-      "section",
-      {},
-      element("h2", {}, title),
-      element(
-        "div",
-        { "data-readout": name },
-        element("div", { class: "beside" }, text(name, "strong"), " ", text(`${name}-terms`)),
-        text(`${name}-note`, "p"),
-      ),
-    );
-  return element(
-    "div",
-    { class: "readouts" },
-    card("Objective", "objective"),
-    card("Test error", "test-error"),
-    card("PAC-Bayes bound (Maurer)", "bound"),
-  );
+  return { root, sliders, sections, buttons, progress, status, notices, stage };
 }

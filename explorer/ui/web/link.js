@@ -8,7 +8,7 @@ const REMINDERS = 40;
 export class Link {
   constructor(model, onProgress) {
     Object.assign(this, { model, onProgress });
-    this.view = Math.random().toString(36).slice(2);
+    this.client = Math.random().toString(36).slice(2);
     this.count = 0;
     this.waiting = new Map();
     model.on("msg:custom", (bytes) => {
@@ -19,7 +19,7 @@ export class Link {
 
   ask(request) {
     for (const hear of [...this.waiting.values()]) hear({ abandoned: true });
-    const id = `${this.view}-${this.count++}`;
+    const id = `${this.client}-${this.count++}`;
     return new Promise((resolve) => {
       let sent = 0;
       const finish = (reply) => {
@@ -29,7 +29,7 @@ export class Link {
       };
       const send = () => {
         if (sent++ > REMINDERS) finish({ error: "Python is not answering. Check that it is running, then reload." });
-        else this.model.send_msg(JSON.stringify({ ...request, id, view: this.view }));
+        else this.model.send_msg(JSON.stringify({ ...request, id, client: this.client }));
       };
       const timer = setInterval(send, REMIND_AFTER_MS);
       this.waiting.set(id, (reply) => {

@@ -1,11 +1,11 @@
-// The entry point: joins the layout, the figures and the director.
+// The entry point: joins the layout, the views and the director.
 import { Controls } from "./controls.js";
 import { Director } from "./director.js";
 import { element, setText } from "./dom.js";
 import { buildLayout } from "./layout.js";
-import { drawLegend } from "./legend.js";
 import { Link } from "./link.js";
-import { Painter } from "./painter.js";
+import { Resampler } from "./resampler.js";
+import { View } from "./view.js";
 
 const PLAY_STEP_MS = 220;
 const SAY_BUSY_AFTER_MS = 300;
@@ -16,43 +16,79 @@ export function render({ model }) {
   for (const root of model.document.roots()) {
     if (root.type.endsWith("CommManager")) root.setv({ debounce: 0 }, { sync: false });
   }
-  return new Page(model).view.root;
+  return new Page(model).shell.root;
 }
 
 class Page {
   constructor(model) {
     this.standalone = model.standalone;
-    this.painter = new Painter(model.figures);
+    this.views = new Map();
     this.director = new Director(new Link(model, (note) => this.say(note)), this);
-    const canvases = model.get_child("figures");
-    this.view = buildLayout(Object.fromEntries(model.figures.map((figure, i) => [figure.name, canvases[i]])), {
+    this.shell = buildLayout({
       move: (...step) => this.byHand(() => this.director.move(...step)),
       release: (key, value) => this.byHand(() => this.director.release(key, value)),
       play: (key) => this.play(key),
       act: (action) => this.byHand(() => this.director.change({}, action)),
-      compare: () => this.toggle("compare"),
+      change: (changes) => this.change(changes),
+      toggle: (key) => this.toggle(key),
+      minimise: () => this.change({ posterior: this.values.posterior === "fit" ? "least" : "fit" }),
+      resample: (count) => this.byHand(() => this.resampler.start(count, this.values.runs)),
+      stop: () => this.resampler.stop(),
       switchTheme: () => this.director.change({ theme: this.theme === "dark" ? "light" : "dark" }),
     });
-    this.controls = new Controls(this.view.sections, (changes) => this.director.change(changes));
-    this.view.root.classList.toggle("standalone", this.standalone);
+    this.controls = new Controls(this.shell.sections, (changes) => this.change(changes));
+    this.resampler = new Resampler(this.shell.progress, this.shell.buttons.stop, (runs) => this.director.change({ runs }));
+    this.shell.root.classList.toggle("standalone", this.standalone);
     this.setTheme("auto");
-    model.on("remove", () => (this.playing = null));
+    model.on("remove", () => this.byHand(() => {}));
     this.director.advance();
   }
 
-  scene({ controls, backdrop, values, query }, settled) {
+  /** The settings as they will be once every change has been answered. */
+  get values() {
+    return { ...this.director.scene.values, ...this.director.asking?.asked?.changes, ...this.director.pending?.changes };
+  }
+
+  change(changes) {
+    this.resampler.stop();
+    this.director.change(changes);
+  }
+
+  /** Build a reply's view, if this is its first showing. */
+  async prepare(reply) {
+    if (reply.layout) {
+      const on = { toggle: (...which) => this.toggle(...which), place: (x, y) => this.place(x, y) };
+      const view = new View(reply.view, reply.layout, on);
+      await view.build();
+      this.views.set(reply.view, view);
+    }
+    return reply;
+  }
+
+  scene({ view, controls, backdrop, values, query }, settled) {
+    const { root, stage, buttons } = this.shell;
+    if (this.view !== this.views.get(view)) {
+      this.view = this.views.get(view);
+      this.view.painter.setTheme(this.theme);
+      stage.replaceChildren(this.view.node);
+      for (const node of root.querySelectorAll("[data-for]")) node.hidden = !node.dataset.for.split(" ").includes(view);
+      root.dataset.page = values.page;
+    }
     if (controls) {
       this.controls.rebuild(controls);
-      for (const control of controls) this.view.sliders[control.key]?.describe(control);
+      for (const control of controls) this.shell.sliders[control.key]?.describe(control);
+      this.brush = controls.find(({ key }) => key === "brush").disabled || values.brush === "none" ? null : values.brush;
       this.draw(backdrop);
-      this.view.root.classList.remove("opening");
+      root.classList.remove("opening");
     }
-    for (const [key, slider] of Object.entries(this.view.sliders)) slider.show(this.director.position[key]);
-    this.controls.show({ ...values, ...this.director.pending?.changes });
+    for (const [key, slider] of Object.entries(this.shell.sliders)) slider.show(this.director.position[key]);
+    this.controls.show(this.values);
     this.setTheme(values.theme);
-    this.view.root.classList.toggle("comparing", values.compare);
-    this.view.compareButton.setAttribute("aria-pressed", values.compare);
-    this.view.pinButton.setAttribute("aria-pressed", Boolean(values.pin));
+    const pressed = { compare: values.compare, pin: Boolean(values.pin), minimise: values.posterior === "least" };
+    for (const [name, on] of Object.entries(pressed)) buttons[name].setAttribute("aria-pressed", on);
+    buttons.clear.hidden = !values.placed;
+    root.classList.toggle("placing", Boolean(this.brush));
+    if (settled) queueMicrotask(() => this.resampler.heard(values.runs));
     clearTimeout(this.urlTimer);
     if (settled && this.standalone) {
       const address = `?${new URLSearchParams(query)}`.replaceAll("%2C", ",");
@@ -61,42 +97,40 @@ class Page {
   }
 
   draw(drawing) {
-    this.painter.draw(drawing);
+    this.view.draw(drawing);
     this.busyWith = null; // something has arrived, so the wait starts again
-    for (const [name, text] of Object.entries(drawing.texts)) setText(this.view.texts.get(name), text);
-    for (const [name, keys] of Object.entries(drawing.legends)) {
-      if (name in this.view.legends) drawLegend(this.view.legends[name], keys, (...which) => this.toggle(...which));
-    }
-  }
-
-  dim(drawing, stale) {
-    this.painter.dim(Object.keys(drawing.layers), stale);
   }
 
   toggle(key, member) {
-    const now = { ...this.director.scene.values, ...this.director.pending?.changes }[key];
-    if (member === undefined) this.director.change({ [key]: !now });
-    else this.director.change({ [key]: now.includes(member) ? now.filter((it) => it !== member) : [...now, member] });
+    const now = this.values[key];
+    if (member === undefined) this.change({ [key]: !now });
+    else this.change({ [key]: now.includes(member) ? now.filter((it) => it !== member) : [...now, member] });
+  }
+
+  place(x, y) {
+    const { placed, x_axis, y_axis } = this.values;
+    const point = `${this.brush},${x_axis}:${Number(x.toPrecision(4))},${y_axis}:${Number(y.toPrecision(4))}`;
+    if (this.brush) this.change({ placed: placed ? `${placed}~${point}` : point });
   }
 
   report(messages) {
     const dismiss = element("button", { click: () => this.report([]) }, "Dismiss");
     const lines = element("div", {}, ...messages.map((message) => element("p", {}, message)));
-    this.view.notices.replaceChildren(...(messages.length ? [lines, dismiss] : []));
+    this.shell.notices.replaceChildren(...(messages.length ? [lines, dismiss] : []));
   }
 
   progress() {
     const { complete, settled } = this.director;
     const state = complete ? "ready" : settled ? "curves" : "fitting";
     if (state === this.busyWith) return;
-    this.busyWith = this.view.root.dataset.state = state;
+    this.busyWith = this.shell.root.dataset.state = state;
     this.say("");
     if (!complete) this.busyTimer = setTimeout(() => this.say(settled ? "Tracing curves" : "Fitting"), SAY_BUSY_AFTER_MS);
   }
 
   say(note) {
     clearTimeout(this.busyTimer);
-    setText(this.view.status, note && `${note}…`);
+    setText(this.shell.status, note && `${note}…`);
   }
 
   setTheme(choice) {
@@ -104,13 +138,14 @@ class Page {
     const dark = jupyter ? jupyter === "false" : matchMedia("(prefers-color-scheme: dark)").matches;
     const theme = choice === "auto" ? (dark ? "dark" : "light") : choice;
     if (theme === this.theme) return;
-    this.theme = this.view.root.dataset.theme = theme;
-    setText(this.view.themeButton, theme === "dark" ? "Light" : "Dark");
-    this.painter.setTheme(theme);
+    this.theme = this.shell.root.dataset.theme = theme;
+    setText(this.shell.buttons.theme, theme === "dark" ? "Light" : "Dark");
+    this.view?.painter.setTheme(theme);
   }
 
-  /** Whatever the user does with a slider or a button takes over from play. */
+  /** Whatever the user does with a slider or a button takes over from play and from resampling. */
   byHand(act) {
+    this.resampler.stop();
     if (this.playing) {
       const slider = this.stop();
       this.director.release(slider.key, slider.value);
@@ -126,7 +161,7 @@ class Page {
   }
 
   async play(key) {
-    const slider = this.view.sliders[key];
+    const slider = this.shell.sliders[key];
     const pausing = this.playing?.slider === slider;
     this.byHand(() => {});
     if (pausing) return;

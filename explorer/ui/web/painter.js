@@ -1,18 +1,19 @@
-// Writes drawings into the Bokeh figures, without telling Python.
+// Writes drawings into the Bokeh figures.
 
-const QUIET = { sync: false };
 const INK = { light: "#1f2933", dark: "#e8ecf1" };
 const INKED = ["line_color", "fill_color", "text_color", "axis_label_text_color", "major_label_text_color"];
 
 export class Painter {
-  constructor(figures) {
+  constructor(charts) {
+    const figures = charts.map(({ model }) => model);
+    this.square = new Set(charts.filter(({ square }) => square).map(({ model }) => model));
     this.figures = new Map(figures.map((figure) => [figure.name, figure]));
     this.renderers = new Map(figures.flatMap((figure) => figure.renderers).map((it) => [it.data_source.name, it]));
     this.axes = new Map();
     this.inked = figures
       .flatMap((figure) => [...figure.references()])
       .flatMap((model) => INKED.filter((name) => isInk(model[name])).map((name) => [model, name]));
-    for (const figure of figures.filter((it) => it.tags.includes("square"))) {
+    for (const figure of this.square) {
       for (const side of ["inner_width", "inner_height"]) {
         figure.properties[side].change.connect(() => queueMicrotask(() => this.fit(figure.name)));
       }
@@ -23,7 +24,7 @@ export class Painter {
     for (const [name, data] of Object.entries(layers)) {
       const source = this.renderers.get(name).data_source;
       if (isEmpty(data) && source.get_length() === 0) continue;
-      source.setv({ data }, { ...QUIET, check_eq: false });
+      source.setv({ data }, { check_eq: false });
     }
     for (const [name, wanted] of Object.entries(axes)) {
       // Unchanged axes are left alone, which also keeps the user's zoom.
@@ -40,7 +41,7 @@ export class Painter {
     const [figure, axes] = [this.figures.get(name), this.axes.get(name)];
     if (!axes) return;
     const { inner_width: width, inner_height: height } = figure.properties;
-    const measured = figure.tags.includes("square") && !width.is_unset && width.get_value() * height.get_value() > 0;
+    const measured = this.square.has(figure) && !width.is_unset && width.get_value() * height.get_value() > 0;
     const aspect = measured ? width.get_value() / height.get_value() : 1;
     setRange(figure.x_range, axes.x_range, Math.max(aspect, 1));
     setRange(figure.y_range, axes.y_range, Math.max(1 / aspect, 1));
@@ -50,13 +51,13 @@ export class Painter {
   dim(names, stale) {
     for (const name of names) {
       const { glyph } = this.renderers.get(name);
-      glyph.setv({ line_alpha: { value: stale ? 0.25 : 1 } }, QUIET);
+      glyph.setv({ line_alpha: { value: stale ? 0.25 : 1 } });
     }
   }
 
   setTheme(theme) {
     for (const [model, name] of this.inked) {
-      model.setv({ [name]: typeof model[name] === "string" ? INK[theme] : { value: INK[theme] } }, QUIET);
+      model.setv({ [name]: typeof model[name] === "string" ? INK[theme] : { value: INK[theme] } });
     }
   }
 }
@@ -66,10 +67,10 @@ export function isInk(color) {
 }
 
 function label(axis, title, ticks) {
-  axis.setv({ axis_label: title }, QUIET);
+  axis.setv({ axis_label: title });
   if (!ticks.length) return;
-  axis.ticker.setv({ ticks: ticks.map(([place]) => place) }, QUIET);
-  axis.setv({ major_label_overrides: new Map(ticks) }, QUIET);
+  axis.ticker.setv({ ticks: ticks.map(([place]) => place) });
+  axis.setv({ major_label_overrides: new Map(ticks) });
 }
 
 function isEmpty(data) {
@@ -79,5 +80,5 @@ function isEmpty(data) {
 function setRange(range, [low, high], stretch) {
   const extra = ((stretch - 1) * (high - low)) / 2;
   const [start, end] = [low - extra, high + extra];
-  range.setv({ start, end, reset_start: start, reset_end: end }, QUIET);
+  range.setv({ start, end, reset_start: start, reset_end: end });
 }

@@ -1,0 +1,44 @@
+"""From a formula to a PAC-Bayes bound with its parts, allowing for a Gibbs error that was only sampled."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from explorer.core.certificates import BoundValue, Evidence
+from explorer.core.errors import checked_number
+from explorer.numerics.divergences import bernoulli_kl_inverse
+
+SIGMAS = (0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0)  # fixed beforehand, so that a choice among them can be paid for
+MOST_ROWS = 10**6
+_SAMPLING_SHARE = 0.1  # of delta
+# PAC-Bayes covers every posterior at once, but a Monte Carlo estimate covers one. This pays for a whole menu of them.
+_POSTERIORS = 10_000
+
+
+@dataclass(frozen=True)
+class Bound:
+    name: str
+    label: str
+    formula: Callable[[float, float, int, float], float]  # of the empirical Gibbs error, the KL, m and delta
+
+    def __call__(self, evidence: Evidence, delta: float) -> BoundValue:
+        delta = left = checked_number("delta", delta, below=1)
+        error = upper = evidence.gibbs_error
+        if evidence.draws:
+            upper = bernoulli_kl_inverse(error, math.log(_POSTERIORS / _SAMPLING_SHARE / delta) / evidence.draws)
+            left = (1 - _SAMPLING_SHARE) * delta
+        unmoved, value = (
+            self.formula(upper, kl, evidence.m, left) if evidence.m else 1.0 for kl in (0.0, evidence.posterior_kl)
+        )
+        parts = {"empirical": error, "monte_carlo": upper - error, "confidence": unmoved - upper, "kl": value - unmoved}
+        return BoundValue(self.name, value, delta, parts, evidence)
+
+    def rows_needed(self, error: float, kl: float, delta: float, goal: float) -> float:
+        """The least m at which the bound would reach `goal`; infinite if `MOST_ROWS` would not do."""
+        low, high = 0, MOST_ROWS
+        if self.formula(error, kl, high, delta) > goal:
+            return math.inf
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (low, middle) if self.formula(error, kl, middle, delta) <= goal else (middle, high)
+        return high

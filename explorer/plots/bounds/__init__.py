@@ -1,0 +1,1 @@
+"""The Bounds page, a file for each view."""

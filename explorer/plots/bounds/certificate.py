@@ -1,0 +1,124 @@
+"""Guarantees for a model without noise, side by side."""
+
+import numpy as np
+
+from explorer.bounds import BOUNDS
+from explorer.core.scenario import Scenario
+from explorer.plots import style
+from explorer.plots.bounds import shared
+from explorer.plots.drawing import Axes, Chart, Drawing, Key, Layer
+from explorer.plots.error_charts import size_axes
+from explorer.plots.numbers import ERROR_RANGE, height, percent
+from explorer.plots.view import Curves, View
+from explorer.study.bounds.certificate import Guarantee, along_size, choices_of_strength, guarantees
+from explorer.study.weight_space import Window
+
+_KINDS = {
+    "base": Key("the base", style.BASE, dash=style.DASHED),
+    "fixed": Key("half held out, λ fixed", style.ADAPTATION_ERROR),
+    "dragged": Key("half held out, λ dragged", style.HELD_OUT, width=2.6),
+    "doubled": Key("2 × Gibbs", style.BOUND_COLORS["maurer"]),
+}
+_TICKS = ("the base\nall held out", "half held out\nλ fixed", "half held out\nλ dragged", "the full fit\n2 × Gibbs")
+_NO_DOUBLING = "Doubling needs scores that are linear in the noisy weights, with one for each class."
+
+_CHARTS = (
+    Chart(
+        name="guarantees",
+        title="Guarantees for a model without noise",
+        error_axis=True,
+        own_ticks="x",
+        layers=(
+            *(Layer(name=f"{name}_bar", kind="areas", color=key.color, alpha=0.75) for name, key in _KINDS.items()),
+            Layer(name="certified_errors", kind="points", color=style.INK, marker="diamond", size=14, width=0),
+            Layer(name="guarantee_values", kind="text", color=style.INK, size=13, centred=True),
+        ),
+    ),
+    Chart(
+        name="guarantees_by_size",
+        title="The same, against m",
+        error_axis=True,
+        layers=(*(shared.line(f"{name}_curve", key) for name, key in _KINDS.items()), shared.rule("guarantees_rule"),
+                shared.dots("guarantees_marks")),
+    ),
+)  # fmt: skip
+
+
+def _backdrop(scenario: Scenario) -> Drawing:
+    return Drawing(
+        axes={
+            "guarantees": Axes((-0.6, 3.6), (0, ERROR_RANGE[1]), "the model, and how it is certified", "error (%)",
+                               list(enumerate(_TICKS))),
+            "guarantees_by_size": size_axes(scenario),
+        },
+        legends={
+            "guarantees": [Key("that model’s test error", style.INK, "diamond", layer="certified_errors")],
+            "guarantees_by_size": [key.of(f"{name}_curve") for name, key in _KINDS.items()],
+        },
+        texts={
+            "guarantees-caption": "The first three are Clopper-Pearson limits. Holding rows out costs the fit half its "
+            "data, yet usually certifies far more.",
+            "guarantees_by_size-caption": "Each point holds for its own m, not for the best of the curve.",
+            **shared.voided(scenario, "guarantees", "guarantees_by_size"),
+            **shared.footnote(
+                scenario,
+                shared.sigma_cost(scenario),
+                "Each bar holds alone. Fix the method, penalty and m first.",
+            ),
+        },
+    )  # fmt: skip
+
+
+def _frame(scenario: Scenario, window: Window) -> Drawing:
+    found = guarantees(scenario)
+    values, places = [each.value for each in found.values()], np.arange(4.0)
+    tops = height(values)
+    labels = ["not valid here" if np.isnan(value) else percent(value) for value in values]
+    return Drawing(
+        layers={
+            **{f"{name}_bar": shared.bars(places[i], 0, tops[i], half=0.3) for i, name in enumerate(_KINDS)},
+            "certified_errors": {"x": places, "y": height([each.test_error for each in found.values()])},
+            "guarantee_values": {"x": places, "y": np.where(tops <= 99, tops, 92), "text": np.array(labels)},
+            "guarantees_rule": {"x": np.array([float(scenario["m"])])},
+            "guarantees_marks": shared.dots_at(scenario["m"], tops, [key.color for key in _KINDS.values()]),
+        },
+        texts=_cards(scenario, found),
+    )
+
+
+def _cards(scenario: Scenario, found: dict[str, Guarantee]) -> dict[str, str]:
+    level, count = shared.confidence(scenario), choices_of_strength(scenario)
+    kept, half, doubled = found["base"], found["dragged"], found["doubled"]
+
+    def counted(guarantee: Guarantee) -> str:
+        return f"{guarantee.detail.mistakes} wrong of {guarantee.detail.rows}."
+
+    paid = f" It pays for the slider’s {count} values of λ." if count > 1 else ""
+    texts = shared.guarantee_card(
+        scenario, "kept", kept.value, counted(kept), f"{level} limit on the base’s error. It saw none of the rows."
+    )
+    note = f"{level} limit for the model fitted to the other half, not for a refit on all rows.{paid}"
+    texts |= shared.guarantee_card(scenario, "certificate", half.value, counted(half), note)
+    if np.isnan(doubled.value):
+        return texts | shared.card("bound", "not valid", "", _NO_DOUBLING)
+    terms = f"2 × {percent(doubled.detail.value)}, by {BOUNDS[scenario['bound']].label}."
+    return texts | shared.guarantee_card(
+        scenario, "bound", doubled.value, terms, f"{level} limit for the fit to all m rows."
+    )
+
+
+def _curves(scenario: Scenario, window: Window) -> Drawing:
+    swept = along_size(scenario)
+    sizes = np.array(list(swept), dtype=float)
+    values = {name: height([found[name].value for found in swept.values()]) for name in _KINDS}
+    return Drawing({f"{name}_curve": {"x": sizes[1:], "y": tops[1:]} for name, tops in values.items()})
+
+
+VIEW = View(
+    charts=_CHARTS,
+    cards={"kept": "The base (Clopper-Pearson)", "certificate": "Half held out (Clopper-Pearson)",
+           "bound": "Twice the Gibbs bound"},
+    backdrop=_backdrop,
+    frame=_frame,
+    curves={"m": Curves(_curves, follows=("strength",))},
+)  # fmt: skip

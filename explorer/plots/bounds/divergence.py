@@ -1,0 +1,92 @@
+"""The true conditional KL under the two bounds that the penalties stand for."""
+
+import numpy as np
+
+from explorer.core.arrays import Floats
+from explorer.core.scenario import Scenario
+from explorer.plots import style
+from explorer.plots.bounds import shared
+from explorer.plots.drawing import Axes, Chart, Drawing, Key
+from explorer.plots.error_charts import STRENGTH_RANGE
+from explorer.plots.numbers import number
+from explorer.plots.view import Curves, View
+from explorer.study.bounds.divergence import along_path, at_setting
+from explorer.study.data import data_of
+from explorer.study.weight_space import Window
+
+_LINES = {
+    "norm": Key("norm bound (eq. 4)", style.curve_color("l1"), width=2.2),
+    "quadratic": Key("quadratic bound", style.curve_color("l2"), dash=style.DASHED, width=2.2),
+    "divergence": Key("true KL", style.curve_color("divergence"), width=3),
+}
+_ACROSS = {"kl_by_strength": "strength", "kl_by_distance": "distance"}
+_LOG_RANGE = (1e-5, 1e3)
+
+
+def _chart(name: str, title: str, log: bool) -> Chart:
+    lines = (shared.line(f"{name}_{line}", key) for line, key in _LINES.items())
+    layers = (*lines, shared.rule(f"{name}_rule"), shared.dots(f"{name}_marks"))
+    return Chart(name=name, title=title, layers=layers, log_x=log, log_y=log)
+
+
+def _backdrop(scenario: Scenario) -> Drawing:
+    other = "" if scenario["family"] == "logistic" else "Eq. 4 is for log-linear models, so the logistic one is shown. "
+    return Drawing(
+        axes={"kl_by_strength": Axes(STRENGTH_RANGE, _LOG_RANGE, "strength λ", "divergence from the base (nats)")},
+        legends={chart: [key.of(f"{chart}_{name}") for name, key in _LINES.items()] for chart in _ACROSS},
+        texts={
+            "kl_by_distance-caption": "The KL grows no faster than a norm, so on a long move the parabola is looser.",
+            "footnote": f"{other}These bound a divergence, not an error. They hold at every setting, as means over "
+            f"{len(data_of(scenario).source)} source rows.",
+        },
+    )
+
+
+def _heights(chart: str, values: Floats) -> Floats:
+    return np.where(values > 0, values, np.nan) if chart == "kl_by_strength" else values
+
+
+def _frame(scenario: Scenario, window: Window) -> Drawing:
+    now, layers = at_setting(scenario), {}
+    values, colors = np.concatenate([now[name] for name in _LINES]), [key.color for key in _LINES.values()]
+    for chart, across in _ACROSS.items():
+        layers[f"{chart}_rule"] = {"x": now[across]}
+        layers[f"{chart}_marks"] = shared.dots_at(now[across][0], _heights(chart, values), colors)
+    norm, quadratic, divergence = values.tolist()
+    many = len(data_of(scenario).classes) > 2
+    caption = "Near the base the quadratic bound is the tighter, which is why a squared penalty works."
+    if not norm:
+        caption = "The fit is the base here, so all three are zero, which is off this scale."
+    cards = {
+        "divergence": (divergence, "nats", "The mean over source rows of KL(base’s p(y | x) ‖ fit’s)."),
+        "norm": (norm, "= √2 (α‖ΔW‖ + ‖Δb‖)" if many else "= α‖Δw‖ + |Δb|", "α is the mean length of a source row."),
+        "quadratic": (quadratic, f"= mean ‖Δz‖² / {4 if many else 8}", "Δz is the change in a row’s scores."),
+    }
+    texts = {"kl_by_strength-caption": caption}
+    for name, (value, terms, note) in cards.items():
+        texts |= shared.card(name, number(value), terms, note)
+    return Drawing(layers, texts=texts)
+
+
+def _curves(scenario: Scenario, window: Window) -> Drawing:
+    table = along_path(scenario)
+    layers = {
+        f"{chart}_{name}": {"x": table[across], "y": _heights(chart, table[name])}
+        for chart, across in _ACROSS.items()
+        for name in _LINES
+    }
+    width, top = (1.05 * float(table[name].max()) or 1.0 for name in ("distance", "norm"))
+    axes = Axes((0, width), (0, top), "distance moved in weight space ‖Δ‖", "divergence from the base (nats)")
+    return Drawing(layers, {"kl_by_distance": axes})
+
+
+VIEW = View(
+    charts=(
+        _chart("kl_by_strength", "The logistic model’s divergence along the path", log=True),
+        _chart("kl_by_distance", "The same path, by distance moved", log=False),
+    ),
+    cards={"divergence": "True conditional KL", "norm": "Norm bound (eq. 4)", "quadratic": "Quadratic bound"},
+    backdrop=_backdrop,
+    frame=_frame,
+    curves={"path": Curves(_curves, follows=("m",))},
+)

@@ -1,0 +1,187 @@
+"""The Gibbs classifier as a fan and as a cloud, and each bound as its parts."""
+
+import numpy as np
+
+from explorer.bounds import BOUNDS
+from explorer.core.certificates import CENTRES
+from explorer.core.scenario import Scenario
+from explorer.plots import data_chart, style
+from explorer.plots.bounds import shared
+from explorer.plots.drawing import Axes, Chart, Drawing, Key, Layer, paths, xy
+from explorer.plots.numbers import ERROR_RANGE, height, percent
+from explorer.plots.view import View
+from explorer.study.bounds.options import minimising
+from explorer.study.bounds.pac_bayes import (
+    FAN,
+    Gibbs,
+    best_for_the_fit,
+    clouds,
+    fan,
+    gibbs_of,
+    posterior_of,
+    triangle,
+    windows,
+)
+from explorer.study.data import data_of
+from explorer.study.data_space import screen_of
+from explorer.study.regions import base_boundaries, boundaries_of
+from explorer.study.weight_space import Window
+
+_PARTS = {
+    "empirical": Key("on the rows", style.ADAPTATION_ERROR, "square"),
+    "monte_carlo": Key("Monte Carlo", style.NEW_VECTOR, "square"),
+    "confidence": Key("confidence", "#b4bcc7", "square"),
+    "kl": Key("KL", style.BOUND_COLORS["maurer"], "square"),
+}
+_CLOUDS = {
+    "zero": Key("prior at zero", style.ZERO_PRIOR, "circle"),
+    "base": Key("prior at the base", style.BASE_PRIOR, "circle"),
+    "posterior": Key("posterior", style.INK, "circle"),
+}
+_PLACES = {(name, centre): 2.4 * i + j for i, name in enumerate(BOUNDS) for j, centre in enumerate(CENTRES)}
+_SPAN = (-0.6, max(_PLACES.values()) + 0.6)
+
+_CHARTS = (
+    Chart(
+        name="fan",
+        title="Draws of the Gibbs classifier",
+        placeable=True,
+        layers=(
+            Layer(name="fan_lines", kind="paths", color=style.LOSS, alpha=0.55, width=1),
+            Layer(name="fan_base", kind="paths", color=style.BASE, dash=style.DASHED, width=2),
+            Layer(name="fan_mean", kind="paths", color=style.INK, width=2.4),
+            Layer(name="fan_points", kind="points", size=9, width=0, names_classes=True),
+        ),
+    ),
+    Chart(
+        name="clouds",
+        title="Weight space: priors and posterior",
+        square=True,
+        layers=(
+            *(Layer(name=f"{name}_cloud", kind="points", color=key.color, marker="circle", size=4, alpha=0.4, width=0)
+              for name, key in _CLOUDS.items()),
+            Layer(name="cloud_links", kind="paths", width=2),
+            Layer(name="cloud_labels", kind="text", color=style.INK, size=12, centred=True),
+        ),
+    ),
+    Chart(
+        name="parts",
+        title="What each bound is made of",
+        error_axis=True,
+        own_ticks="x",
+        layers=(
+            *(Layer(name=f"{name}_part", kind="areas", color=key.color, alpha=0.9) for name, key in _PARTS.items()),
+            Layer(name="test_gibbs", kind="line", color=style.INK, width=2.4),
+            Layer(name="part_totals", kind="text", color=style.INK, size=12, centred=True),
+        ),
+    ),
+)  # fmt: skip
+
+
+def _backdrop(scenario: Scenario) -> Drawing:
+    screen, sampled = screen_of(scenario), not posterior_of(scenario).doubles
+    ticks = [(at, centre) for (_, centre), at in _PLACES.items()]
+    ticks += [(_PLACES[name, "base"] + 0.5, f" \n{bound.label}") for name, bound in BOUNDS.items()]
+    where = "" if screen.kind == "whole" else f", on a {screen.kind}"
+    return Drawing(
+        layers={"fan_base": paths(base_boundaries(scenario))},
+        axes={
+            "fan": data_chart.axes(screen),
+            "parts": Axes(_SPAN, (0, ERROR_RANGE[1]), "the prior’s centre, and the bound", "error (%)", sorted(ticks)),
+        },
+        legends={
+            "fan": [
+                *data_chart.class_keys(scenario),
+                Key("base", style.BASE, dash=style.DASHED, layer="fan_base"),
+                Key("mean", style.INK, layer="fan_mean"),
+                Key("draws", style.LOSS, width=1, layer="fan_lines"),
+            ],
+            "clouds": [key.of(f"{name}_cloud") for name, key in _CLOUDS.items()],
+            "parts": [
+                *(key.of(f"{name}_part") for name, key in _PARTS.items() if sampled or name != "monte_carlo"),
+                Key("test Gibbs", style.INK, width=2.4, layer="test_gibbs"),
+            ],
+        },
+        texts={
+            "fan-caption": f"{FAN} classifiers drawn from the posterior{where}. Lower σ and the fan closes.",
+            "clouds-caption": "A projection that keeps distances. KL = distance² / 2σ², so the nearer prior wins.",
+            "parts-caption": "Only the KL part depends on the prior. It grows as the fit leaves the prior’s centre.",
+            **shared.voided(scenario, "parts"),
+            **shared.footnote(
+                scenario,
+                shared.sigma_cost(scenario),
+                "λ and the method are free to choose. Fix the rest before looking.",
+            ),
+        },
+    )
+
+
+def _frame(scenario: Scenario, window: Window) -> Drawing:
+    gibbs, data, screen = gibbs_of(scenario), data_of(scenario), screen_of(scenario)
+    layers = {
+        "fan_lines": paths(fan(scenario, gibbs)),
+        "fan_mean": paths(boundaries_of(scenario, gibbs.model)),
+        "fan_points": data_chart.points(data.rows(scenario["m"]), screen, data.classes),
+    }
+    return Drawing(layers, texts=_cards(scenario, gibbs)) | _clouds(scenario, gibbs, window) | _parts(gibbs)
+
+
+def _clouds(scenario: Scenario, gibbs: Gibbs, window: Window) -> Drawing:
+    corners = triangle(scenario, gibbs.model)
+    layers = {f"{name}_cloud": xy(cloud) for name, cloud in zip(_CLOUDS, clouds(corners, gibbs.sigma), strict=True)}
+    colors = np.array([style.ZERO_PRIOR, style.BASE_PRIOR])
+    layers["cloud_links"] = paths([corners[[0, 2]], corners[[1, 2]]]) | {"color": colors}
+    below = corners[:2] - [0, min(2.6 * gibbs.sigma + 0.17 * window.radius, 0.95 * window.radius)]
+    below[0, 1] -= 0.14 * window.radius * (corners[1, 0] < 0.7 * window.radius)  # or the two would overlap
+    kls = [f"KL {gibbs.bounds['maurer', centre].kl:,.1f}" for centre in ("zero", "base")]
+    layers["cloud_labels"] = xy(below) | {"text": np.array(kls)}
+    middle, radius = float(corners[1, 0] / 2), window.radius
+    x_range, y_range = (middle - radius, middle + radius), (-radius, radius)
+    return Drawing(
+        layers, {"clouds": Axes(x_range, y_range, "distance from zero toward the base", "distance from that line")}
+    )
+
+
+def _parts(gibbs: Gibbs) -> Drawing:
+    bounds, places = [gibbs.bounds[key] for key in _PLACES], np.array(list(_PLACES.values()))
+    edges = height(np.cumsum([[0, *(bound.parts[name] for name in _PARTS)] for bound in bounds], axis=1)).T
+    layers = {f"{name}_part": shared.bars(places, edges[i], edges[i + 1]) for i, name in enumerate(_PARTS)}
+    layers["test_gibbs"] = {"x": np.array(_SPAN), "y": height([gibbs.test_error] * 2)}
+    totals = [f"{100 * bound.value:.0f}" if bound.value < 100 else "≫100" for bound in bounds]
+    layers["part_totals"] = {"x": places, "y": np.where(edges[-1] > 99, 91, edges[-1]), "text": np.array(totals)}
+    return Drawing(layers)
+
+
+def _cards(scenario: Scenario, gibbs: Gibbs) -> dict[str, str]:
+    name, posterior = scenario["bound"], posterior_of(scenario)
+    bound, zero = gibbs.bounds[name, "base"], gibbs.bounds[name, "zero"]
+    how = "Exact." if posterior.doubles else "By Monte Carlo."
+    rows = percent(bound.empirical if bound.m else np.nan)
+    statement = f"Draws are {posterior.statement}, σ = {gibbs.sigma:g}."
+    terms = f"{BOUNDS[name].label}.\nWith the prior at zero: {percent(zero.value)}."
+    note = f"{shared.confidence(scenario)} limit on the Gibbs classifier’s error on the target, not the fit’s own."
+    if minimising(scenario):
+        fit = best_for_the_fit(scenario)
+        search = "by descent" if posterior.doubles else "along the path"
+        note += f" Minimised {search}; the slider’s fit gives {percent(fit.value)} at the same cost."
+    return {
+        **shared.card(
+            "gibbs-error", percent(gibbs.test_error), f"on the test rows. {how}\n{rows} on the m rows.", statement
+        ),
+        **shared.card(
+            "kl",
+            f"{bound.kl:,.{2 if bound.kl < 1000 else 0}f}",
+            "nats" * (bound.kl < 1e5),
+            f"From zero: {zero.kl:,.1f}.",
+        ),
+        **shared.guarantee_card(scenario, "bound", bound.value, terms, note),
+    }
+
+
+VIEW = View(
+    charts=_CHARTS,
+    cards={"gibbs-error": "Gibbs error", "kl": "KL from the base", "bound": "PAC-Bayes bound"},
+    backdrop=_backdrop,
+    frame=_frame,
+    windows=windows,
+)

@@ -1,0 +1,116 @@
+"""The rows needed to certify an error, as the shift grows."""
+
+import numpy as np
+
+from explorer.bounds import BOUNDS
+from explorer.bounds.pac_bayes import MOST_ROWS
+from explorer.core.scenario import Scenario
+from explorer.plots import style
+from explorer.plots.bounds import shared
+from explorer.plots.drawing import Axes, Chart, Drawing, Key, Layer
+from explorer.plots.numbers import ERROR_RANGE, height, percent
+from explorer.plots.view import Curves, View
+from explorer.study.bounds.pac_bayes import gibbs_of
+from explorer.study.bounds.sample_size import SHIFTS, SIZES, bounds_by_size, needed_along_shift, needed_by_the_fit
+from explorer.study.weight_space import Window
+
+_NEVER = 4.0 * MOST_ROWS
+_SHIFT_RANGE = (float(SHIFTS[0]) - 0.05, float(SHIFTS[-1]) + 0.05)
+_TICKS = [(10.0**power, f"{10**power:,}") for power in range(7)]
+_HAVE, _GOAL = Key("rows you have", style.INK, dash=style.DOTTED), Key("error to certify", style.INK, dash=style.DOTTED)
+
+
+def _lines(chart: str) -> list[Layer]:
+    return [shared.line(f"{chart}_{centre}", key) for centre, key in shared.CENTRE_KEYS.items()]
+
+
+_CHARTS = (
+    Chart(
+        name="needed",
+        title="Rows needed as the shift grows",
+        log_y=True,
+        own_ticks="y",
+        layers=(*_lines("needed"), shared.line("needed_have", _HAVE), shared.rule("needed_rule")),
+    ),
+    Chart(
+        name="by_size",
+        title="The bound that the slider’s fit would get",
+        log_x=True,
+        error_axis=True,
+        own_ticks="x",
+        layers=(
+            *_lines("by_size"),
+            shared.line("by_size_goal", _GOAL),
+            shared.rule("by_size_rule"),
+            shared.dots("by_size_marks"),
+        ),
+    ),
+)
+
+
+def _backdrop(scenario: Scenario) -> Drawing:
+    def keys(chart: str) -> list[Key]:
+        return [key.of(f"{chart}_{centre}") for centre, key in shared.CENTRE_KEYS.items()]
+
+    return Drawing(
+        layers={
+            "needed_rule": {"x": np.array([scenario["shift"]])},
+            "by_size_goal": {"x": SIZES[[0, -1]], "y": np.full(2, float(scenario["goal"]))},
+        },
+        axes={
+            "needed": Axes(_SHIFT_RANGE, (1, 2 * _NEVER), "size of the shift (1 = the data’s own)", "rows needed",
+                           y_ticks=[*_TICKS[:-1], (_NEVER, "never")]),
+            "by_size": Axes((1, MOST_ROWS), ERROR_RANGE, "adaptation size m (rows)", "bound (%)", _TICKS[:-1]),
+        },
+        legends={
+            "needed": [*keys("needed"), _HAVE.of("needed_have")],
+            "by_size": [*keys("by_size"), _GOAL.of("by_size_goal")],
+        },
+        texts={
+            "needed-caption": "Each prior takes its best fit. The base saves rows until the target is farther from it "
+            "than from zero. If it says never, lower σ or ask for less.",
+            "by_size-caption": "The bound falls toward the fit’s Gibbs error, and the KL sets how slowly.",
+            "footnote": "Estimates for planning, not guarantees: a fit’s Gibbs error on the test rows stands in for "
+            f"its error on m rows. “Never” means more than {MOST_ROWS:,}.",
+        },
+    )  # fmt: skip
+
+
+def _frame(scenario: Scenario, window: Window) -> Drawing:
+    needed, m, goal = needed_by_the_fit(scenario), scenario["m"] or np.nan, scenario["goal"]
+    layers = {
+        f"by_size_{centre}": {"x": SIZES, "y": height(bounds)} for centre, bounds in bounds_by_size(scenario).items()
+    }
+    reached = np.array([rows if np.isfinite(rows) else np.nan for rows in needed.values()], dtype=float)
+    layers |= {
+        "needed_have": {"x": np.array(_SHIFT_RANGE), "y": np.full(2, float(m))},
+        "by_size_rule": {"x": np.array([float(m)])},
+        "by_size_marks": shared.dots_at(0, [goal] * 2, [key.color for key in shared.CENTRE_KEYS.values()])
+        | {"x": reached},
+    }
+    gibbs, label = gibbs_of(scenario), BOUNDS[scenario["bound"]].label
+    floor = "No bound goes below it: lower λ or σ." if gibbs.test_error >= goal / 100 else "No bound goes below it."
+    texts = shared.card("gibbs-error", percent(gibbs.test_error), "on the test rows", floor)
+    for centre, rows in needed.items():
+        note, kl = f"For {label} to certify {goal}% for the slider’s fit.", gibbs.bounds["maurer", centre].kl
+        texts |= shared.card(
+            f"needed-{centre}", f"{rows:,.0f}" if np.isfinite(rows) else "never", f"KL {kl:,.1f}", note
+        )
+    return Drawing(layers, texts=texts)
+
+
+def _curves(scenario: Scenario, window: Window) -> Drawing:
+    needed = needed_along_shift(scenario)
+    return Drawing(
+        {f"needed_{centre}": {"x": SHIFTS, "y": np.minimum(rows, _NEVER)} for centre, rows in needed.items()}
+    )
+
+
+VIEW = View(
+    charts=_CHARTS,
+    cards={"gibbs-error": "The fit’s Gibbs error", "needed-base": "Rows needed, prior at the base",
+           "needed-zero": "Rows needed, prior at zero"},
+    backdrop=_backdrop,
+    frame=_frame,
+    curves={"shift": Curves(_curves, follows=())},
+)  # fmt: skip

@@ -1,0 +1,79 @@
+"""What the Bounds page's views have in common: bars, cards, and the small print."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from explorer.core.scenario import Scenario
+from explorer.plots import style
+from explorer.plots.drawing import Columns, Key, Layer, paths
+from explorer.plots.numbers import percent
+from explorer.study.bounds.options import choices_of_sigma
+from explorer.study.data import data_of, dependence_of
+from explorer.study.placed import VOID
+
+CENTRE_KEYS = {
+    "base": Key("prior at the base", style.BASE_PRIOR, width=2.6),
+    "zero": Key("prior at zero", style.ZERO_PRIOR, dash=style.DASHED, width=2.2),
+}
+
+
+def line(name: str, key: Key) -> Layer:
+    return Layer(name=name, kind="line", color=key.color, dash=key.dash, width=key.width)
+
+
+def rule(name: str) -> Layer:
+    return Layer(name=name, kind="rule", color=style.INK, alpha=0.45, width=1)
+
+
+def dots(name: str) -> Layer:
+    return Layer(name=name, kind="points", marker="circle", size=8, width=0)
+
+
+def dots_at(x: float, ys: ArrayLike, colors: Sequence[str]) -> Columns:
+    return {"x": np.full(len(colors), float(x)), "y": np.ravel(ys), "color": np.array(colors)}
+
+
+def bars(x: ArrayLike, bottoms: ArrayLike, tops: ArrayLike, half: float = 0.4) -> Columns:
+    spans = zip(np.ravel(x), np.ravel(bottoms), np.ravel(tops), strict=True)
+    boxes = [[[at - half, a], [at + half, a], [at + half, b], [at - half, b]] for at, a, b in spans if b > a]
+    return paths(list(np.array(boxes)))
+
+
+def card(name: str, value: str, terms: str = "", note: str = "") -> dict[str, str]:
+    return {name: value, f"{name}-terms": terms, f"{name}-note": note}
+
+
+def guarantee_card(scenario: Scenario, name: str, value: float, terms: str, note: str) -> dict[str, str]:
+    if data_of(scenario).n_placed:
+        return card(name, "void", "", VOID)
+    if not scenario["m"]:
+        return card(name, "none", "", "With no adaptation rows nothing can be certified.")
+    return card(name, percent(value), f"{verdict(scenario, value)}{terms}", note)
+
+
+def verdict(scenario: Scenario, value: float) -> str:
+    if value >= 0.9995:
+        return "Vacuous. "
+    return "No better than guessing. " if value >= 1 - 1 / len(data_of(scenario).classes) else ""
+
+
+def confidence(scenario: Scenario) -> str:
+    return f"{100 * (1 - scenario['delta']):g}%"
+
+
+def voided(scenario: Scenario, *charts: str) -> dict[str, str]:
+    return {f"{chart}-void": VOID if data_of(scenario).n_placed else "" for chart in charts}
+
+
+def sigma_cost(scenario: Scenario) -> str:
+    if (count := choices_of_sigma(scenario)) > 1:
+        return f"The choice of σ is paid for: δ/{count}."
+    return "A choice of σ is not paid for."
+
+
+def footnote(scenario: Scenario, *caveats: str) -> dict[str, str]:
+    dependence = dependence_of(scenario)
+    lead = [f"Only indicative: {dependence}."] if dependence else []
+    return {"footnote": " ".join([*lead, *caveats])}

@@ -1,0 +1,22 @@
+"""Every view, by name."""
+
+from explorer.core.scenario import Scenario
+from explorer.plots import adapt_page
+from explorer.plots.bounds import certificate, divergence, occam, pac_bayes, resampling, sample_size
+from explorer.plots.view import View
+from explorer.study.bounds.options import shown_view
+
+VIEWS = {
+    "adapt": adapt_page.ADAPT,
+    "compare": adapt_page.COMPARE,
+    "pac_bayes": pac_bayes.VIEW,
+    "occam": occam.VIEW,
+    "divergence": divergence.VIEW,
+    "sample_size": sample_size.VIEW,
+    "certificate": certificate.VIEW,
+    "resampling": resampling.VIEW,
+}
+
+
+def view_of(scenario: Scenario) -> View:
+    return VIEWS[shown_view(scenario)]

@@ -1,0 +1,1 @@
+"""Each kind of model's Gibbs classifier: see `core.posterior`."""

@@ -1,0 +1,1 @@
+"""The results behind each view of the Bounds page."""

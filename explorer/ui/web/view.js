@@ -1,0 +1,86 @@
+// One view's figures and readouts. Anything with data-text is filled from a drawing's texts.
+import { element, setText } from "./dom.js";
+import { drawLegend } from "./legend.js";
+import { Painter } from "./painter.js";
+
+const text = (name, tag = "span", attributes = {}) => element(tag, { "data-text": name, ...attributes });
+
+export class View {
+  /** `on` has toggle(key, member) for a legend's buttons, and place(x, y) for a click in data space. */
+  constructor(name, { charts, cards, curves }, on) {
+    Object.assign(this, { charts, curves, on, legends: {}, canvases: {}, curveLayers: {} });
+    const figures = charts.map((chart, i) => this.figure(chart, i < 3));
+    if (figures.length === 4) figures.push(element("div", { class: "curves" }, ...figures.splice(2)));
+    this.node = element(
+      "div",
+      { class: "view", "data-view": name },
+      element("div", { class: "plots", "data-columns": figures.length }, ...figures),
+      element("div", { class: "readouts" }, ...cards.map(card)),
+      text("footnote", "p", { class: "footnote" }),
+    );
+    this.texts = new Map([...this.node.querySelectorAll("[data-text]")].map((node) => [node.dataset.text, node]));
+  }
+
+  figure({ name, title }, withLegend) {
+    if (withLegend) this.legends[name] = element("div", { class: "legend" });
+    this.canvases[name] = element("div", { role: "img", "aria-label": title });
+    return element(
+      "figure",
+      { "data-plot": name },
+      element("h2", { "data-text": `${name}-title` }, title),
+      this.legends[name],
+      element("div", { class: "canvas" }, this.canvases[name], text(`${name}-void`, "p", { class: "void" })),
+      text(`${name}-caption`, "figcaption"),
+      text(`${name}-in-words`, "p", { class: "unseen" }),
+    );
+  }
+
+  /** Each figure is a Bokeh document of the browser's own, so nothing about it ever goes to Python. */
+  async build() {
+    const figures = [];
+    for (const { name, figure, square, placeable } of this.charts) {
+      const document = Bokeh.require("document").Document.from_json(figure);
+      const views = await Bokeh.embed.add_document_standalone(document, this.canvases[name]);
+      const [model] = document.roots();
+      figures.push({ model, square });
+      if (placeable) this.listenForClicks(this.canvases[name], views.get(model));
+    }
+    this.painter = new Painter(figures);
+  }
+
+  listenForClicks(canvas, plot) {
+    canvas.classList.add("placeable");
+    let pressed = null;
+    canvas.addEventListener("pointerdown", (event) => (pressed = event));
+    canvas.addEventListener("pointerup", (event) => {
+      if (!pressed || event.button || Math.hypot(event.x - pressed.x, event.y - pressed.y) > 4) return;
+      if (event.composedPath().some((node) => node.classList?.contains("bk-Toolbar"))) return;
+      const box = plot.el.getBoundingClientRect();
+      const [{ x_scale, y_scale, bbox }, x, y] = [plot.frame, event.x - box.x, event.y - box.y];
+      if (bbox.contains(x, y)) this.on.place(x_scale.invert(x), y_scale.invert(y));
+    });
+  }
+
+  dimCurves(name, stale, layers = this.curveLayers[name] ?? []) {
+    this.curveLayers[name] = layers;
+    this.painter.dim(layers, stale);
+  }
+
+  draw(drawing) {
+    this.painter.draw(drawing);
+    for (const [name, words] of Object.entries(drawing.texts)) setText(this.texts.get(name), words);
+    for (const [name, keys] of Object.entries(drawing.legends)) {
+      if (name in this.legends) drawLegend(this.legends[name], keys, this.on.toggle);
+    }
+  }
+}
+
+function card([name, title]) {
+  const figures = element("div", { class: "beside" }, text(name, "strong"), " ", text(`${name}-terms`));
+  return element(
+    "section",
+    {},
+    element("h2", {}, title),
+    element("div", { "data-readout": name }, figures, text(`${name}-note`, "p")),
+  );
+}
