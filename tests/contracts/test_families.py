@@ -122,8 +122,9 @@ def test_in_a_pipeline_in_a_search_with_named_columns(kind):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_missing_class_is_kept(kind):
     base, (X, y) = base_of(kind, 4), rows(4, 120, shift=0.15, spread=0.4)
+    strength = 10 if kind == "ridge" else 0.3  # a ridge's scores lie inside the margin, so every row pulls on it
     for method in methods_of(base):
-        model = AdaptedClassifier(base, method, strength=1, steps=10).fit(X[y != "c"], y[y != "c"])
+        model = AdaptedClassifier(base, method, strength=strength, steps=10).fit(X[y != "c"], y[y != "c"])
         assert list(model.classes_) == list(NAMES) and np.isfinite(outputs(model)).all()
         assert method == "retrained" or model.score(X[y == "c"], y[y == "c"]) > 0.7, method
 

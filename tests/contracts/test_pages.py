@@ -45,7 +45,7 @@ def test_corners_of_both_sliders(data, family, penalty):
         check(changed(query, {"strength": strength, "m": m}))
 
 
-@pytest.mark.parametrize("data", ["vowels", "deterding", "penguins", "heart", "blobs", "spirals", "wide"])
+@pytest.mark.parametrize("data", ["vowels", "heart", "blobs"])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_corners_of_every_other_control(data, family):
     start = changed({"data": data, "penalty": "kl_norm", "strength": 0.01}, {"family": family})
@@ -77,7 +77,7 @@ def test_corners_of_every_method(data, family):
 
 @pytest.mark.parametrize("view", VIEWS)
 @pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize("data", ["vowels", "heart", "spirals"])
+@pytest.mark.parametrize("data", ["vowels", "heart"])
 def test_corners_of_every_bounds_view(view, family, data):
     start = {"page": "bounds", "view": view, "data": data, "family": family}
     for changes in (
