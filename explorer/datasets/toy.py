@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from string import ascii_uppercase
 from typing import Any
 
@@ -28,7 +29,7 @@ class Toy:
     kind = "Toy"
     dependence = ""
 
-    @property
+    @cached_property
     def options(self) -> tuple[Option, ...]:
         return (
             Number(key="rotation", label="Rotation", default=self.rotation, low=-180, high=180, step=5, unit="°",

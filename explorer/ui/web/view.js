@@ -43,6 +43,7 @@ export class View {
       const views = await Bokeh.embed.add_document_standalone(document, this.canvases[name]);
       const [model] = document.roots();
       figures.push({ model, square });
+      spareTheStyleEngine(views.get(model));
       if (placeable) this.listenForClicks(this.canvases[name], views.get(model));
     }
     this.painter = new Painter(figures);
@@ -83,4 +84,17 @@ function card([name, title]) {
     element("h2", {}, title),
     element("div", { "data-readout": name }, figures, text(`${name}-note`, "p")),
   );
+}
+
+/**
+ * At every paint Bokeh rewrites a stylesheet for each renderer and then reads CSS variables, so the browser works out its
+ * styles again and again. This stops that for these figures alone. It uses private names; without them, painting is slower.
+ */
+function spareTheStyleEngine(plot) {
+  for (const view of [plot, ...(plot.computed_renderer_views ?? [])]) {
+    for (const visual of view.visuals ?? []) visual._get_css_value = () => "";
+    const [sheet, replace] = [view.position, view.position?.replace];
+    let last;
+    if (replace) sheet.replace = (css, ...rest) => css === last || replace.call(sheet, (last = css), ...rest);
+  }
 }
