@@ -78,6 +78,8 @@ class Certificate:
 
     @property
     def certifies(self) -> str:
+        if not self.rows:
+            return "Nothing: there are no held-out rows."
         if self.mistakes == self.rows:
             return "Nothing: no held-out row was classified correctly."
         return (

@@ -39,6 +39,7 @@ class Number(Option):
     step: float = 1
     log: bool = False  # `low` and `high` are then powers of ten
     unit: str = ""
+    ends: tuple[str, str] = ("", "")  # what a main slider says under each end
     only: tuple[float, ...] = ()  # if any, no other value is allowed
 
     @classmethod

@@ -12,6 +12,7 @@ from explorer.core.arrays import Floats, Sample
 from explorer.core.errors import InputError, listed
 from explorer.core.family import Family
 from explorer.core.fitting import UNADAPTED, Fit, Method, Problem
+from explorer.core.model import Model
 from explorer.core.progress import counted
 from explorer.numerics.platt import Platt
 
@@ -62,14 +63,19 @@ class Adaptation:
             fit = replace(fit, strength=strength) if fit and same else self.fit(strength, fit)
             yield fit
 
-    def choose_strength(self, candidates: Sequence[float], rng: np.random.Generator | None = None) -> float:
-        """The candidate with the least cross-validated loss on the adaptation rows; the largest, if they tie."""
+    def choose_strength(
+        self, candidates: Sequence[float], rng: np.random.Generator | None = None, by_error: bool = False
+    ) -> float:
+        """The candidate with the least cross-validated loss, or error; the largest, if they tie."""
         strengths = sorted(candidates, reverse=True)
-        losses = np.zeros(len(strengths))
+        losses, judge = np.zeros(len(strengths)), Model.error if by_error else self.family.loss
         for rest, held_out in self._folds(rng) if "strength" in self.method.reads else ():
             share = len(held_out) / len(self.sample)
-            losses += [share * self.family.loss(fit.model, held_out) for fit in rest.path(strengths)]
-        return strengths[int(np.argmax(losses <= losses.min() + 1e-7))]
+            losses += [share * judge(fit.model, held_out) for fit in rest.path(strengths)]
+        least = losses.min()
+        # A count of mistakes is noisy, so anything within a standard error of the least is a tie.
+        slack = math.sqrt(max(least * (1 - least), 0) / max(len(self.sample), 1)) if by_error else 0.0
+        return strengths[int(np.argmax(losses <= least + slack + 1e-7))]
 
     def platt(self, strength: float, rng: np.random.Generator | None = None) -> Platt:
         """Fitted to each row's margins under a model that did not see it."""

@@ -20,14 +20,14 @@ from explorer.bounds.pac_bayes import SIGMAS
 from explorer.core.arrays import Floats, Sample
 from explorer.core.certificates import CENTRES, BoundValue, Certificate
 from explorer.core.errors import InputError, checked_count, checked_number, checked_numbers, look_up
-from explorer.core.fitting import GAUSSIAN_PARTS, Fit, Problem
+from explorer.core.fitting import GAUSSIAN_PARTS, UNADAPTED, Fit, Problem
 from explorer.estimators.adaptation import Adaptation, candidate_strengths
 from explorer.estimators.checks import classes_of, seed_of, validated
 from explorer.estimators.least_bound import least_bound
 from explorer.families import FAMILIES
 from explorer.families.gaussian import ADAPT
 from explorer.families.tuning import PRIOR
-from explorer.io.base import Base
+from explorer.io.base import Base, fingerprints
 from explorer.io.sklearn_export import export
 from explorer.io.sklearn_import import import_base
 from explorer.models.gaussian import GaussianModel
@@ -133,7 +133,8 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
         strength = 0.0 if automatic else checked_number('strength, unless "auto",', self.strength, zero_allowed=True)
         base, adaptation = self._prepare(X, y)
         if automatic:
-            strength = adaptation.choose_strength(candidate_strengths(adaptation.sample.X), self._shuffler(adaptation))
+            candidates = candidate_strengths(adaptation.sample.X) + ([] if base.trained_on_loss else [1e3, 1e4, 1e6])
+            strength = adaptation.choose_strength(candidates, self._shuffler(adaptation), not base.trained_on_loss)
         return self._adopt(base, adaptation, adaptation.fit(strength))
 
     def decision_function(self, X: Any) -> Floats:
@@ -156,7 +157,7 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
         """A PAC-Bayes bound on the error of the Gibbs classifier: this model plus Gaussian noise of size ``sigma``.
 
         ``name`` is "maurer", "mcallester" (eq. 7) or "catoni". The prior is the same noise about "base" or "zero". The
-        bound holds for any strength, penalty and method, even ones chosen by looking at it. It needs i.i.d. rows that
+        bound holds for any strength and penalty, even ones chosen by looking at it. It needs i.i.d. rows that
         played no part in making the base, and these four arguments fixed beforehand: to pick among J values, pass
         ``delta / J``. The result has ``value``, ``empirical``, ``kl``, ``parts``, ``vacuous`` and ``certifies``.
         """
@@ -179,8 +180,8 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
         if not (choices := sorted(set(checked_numbers("sigmas", sigmas)))):
             raise InputError("sigmas must hold at least one number.")
         model, value = least_bound(self._recalled(), self._adapted.model, bound, delta, choices)
-        best = copy(self)
-        best._adapted, best._platt = replace(self._adapted, model=model), None
+        best, seen = copy(self), self._adapted.seen | fingerprints(self._sample)
+        best._adapted, best._platt = replace(self._adapted, model=model, seen=seen), None
         best.strength_ = best.objective_ = best.residual_ = np.nan
         return best, value
 
@@ -192,11 +193,8 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         held_out = self._adapted.sample(X, y)
-        seen = {row.tobytes() for row in self._sample.X} if self._method != "unadapted" else set()
-        if len(held_out) and all(row.tobytes() in seen for row in held_out.X):
-            warnings.warn(
-                "Every one of these rows was given to fit. If they are not new, the certificate is void.", stacklevel=2
-            )
+        if self._adapted.has_seen(held_out):
+            warnings.warn("These look like rows that were given to fit. If so, the certificate is void.", stacklevel=2)
         return clopper_pearson(self._adapted.model, held_out, delta)
 
     def to_sklearn(self) -> Any:
@@ -228,6 +226,10 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
 
     def _recalled(self) -> Adaptation:
         """Built anew, since penalties and kernel matrices do not belong in a pickle. No bound reads the penalty."""
+        if self._reused:
+            warnings.warn(
+                "The base seems to have been adapted to these same rows. If so, the bound is void.", stacklevel=3
+            )
         family = self._adapted.family
         problem = Problem(self._prior, self._sample, self._method, PENALTIES[family.own_penalty], **self._tuned)
         return Adaptation(family, problem)
@@ -253,7 +255,11 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
                 ConvergenceWarning,
                 stacklevel=3,
             )
-        self._adapted = replace(base, model=fit.model)
+        used = frozenset() if adaptation.method is UNADAPTED else fingerprints(adaptation.sample)
+        self._adapted, self._reused = (
+            replace(base, model=fit.model, seen=base.seen | used),
+            base.has_seen(adaptation.sample),
+        )
         self._prior, self._sample, self._method = base.model, adaptation.sample, adaptation.method.name
         self._tuned, self._zero_based = self._tuning(), self.base is None
         wants_platt = self.platt and not base.family.probabilistic

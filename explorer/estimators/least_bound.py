@@ -25,7 +25,7 @@ def least_bound(
 
     With a closed-form Gibbs error the bound itself is descended. Otherwise the candidates are the path over strength.
     """
-    posterior, delta = adaptation.family.posterior(adaptation.problem), delta / len(sigmas)
+    posterior, share = adaptation.family.posterior(adaptation.problem), delta / len(sigmas)
     coordinates = posterior.coordinates() if len(adaptation.sample) else None
     models = [fitted, adaptation.problem.base]
     if coordinates is None:
@@ -38,12 +38,13 @@ def least_bound(
         for sigma in counted("Minimising the bound", sigmas):
             found = []
             if coordinates is not None:  # the bound is not convex, so there are two starts
-                descent = _Descent(coordinates, adaptation.sample.y, bound, delta, sigma)
+                descent = _Descent(coordinates, adaptation.sample.y, bound, share, sigma)
                 found = [descent.run(model) for model in models]
             for model in (*models, *found):
-                yield model, bound(posterior.evidence(model, sigma), delta)
+                yield model, bound(posterior.evidence(model, sigma), share)
 
-    return min(candidates(), key=lambda candidate: candidate[1].value)
+    model, least = min(candidates(), key=lambda candidate: candidate[1].value)
+    return model, replace(least, delta=delta)  # having been chosen, it holds only with the whole of delta
 
 
 class _Descent:

@@ -72,7 +72,7 @@ class Gaussian(Family[GaussianModel]):
     def describe(self, problem: Problem[GaussianModel], fit: Fit[GaussianModel]) -> tuple[str, str]:
         centre, m = "blank" if problem.method == "retrained" else "base", len(problem.sample)
         subject = "A blank model, with all classes alike," if centre == "blank" else "The base"
-        return f"KL({centre}‖fit)", f"{subject} counts as λm = {fit.strength * m:.6g} prior rows, beside {m} real."
+        return f"KL({centre}‖fit)", f"{subject} is worth λm = {fit.strength * m:.6g} in prior rows, against m = {m}."
 
     def space(self, problem: Problem[GaussianModel]) -> MeanSlice:
         return MeanSlice(problem, problem.derived(_centre))

@@ -25,6 +25,14 @@ class Base:
     steps: tuple[tuple[str, Any], ...] = ()  # fitted preprocessing, which adaptation leaves alone
     columns: NDArray[Any] | None = None  # the names that the first step expects
     model_columns: NDArray[Any] | None = None  # the names that the classifier saw
+    sparse: bool = False  # the classifier was fitted on sparse rows
+    trained_on_loss: bool = True  # or else the family's loss is a poor judge of it
+    seen: frozenset[bytes] = frozenset()  # the rows of earlier adaptations
+
+    def has_seen(self, sample: Sample) -> bool:
+        """Whether these look like rows that it was adapted to. A few may match by chance, if features are discrete."""
+        marks = fingerprints(sample)
+        return 2 * len(marks & self.seen) > min(len(marks), len(self.seen))
 
     def features(self, X: Any, name: str = "X") -> Floats:
         """Rows as the classifier sees them."""
@@ -74,6 +82,12 @@ class Base:
                 f"(rows {listed(rows)}, counting from 0). Its classes are {listed(known)}."
             )
         return np.array([known[label] for label in labels], dtype=np.intp)
+
+
+def fingerprints(sample: Sample) -> frozenset[bytes]:
+    """In single precision, since a transformer's rounding can depend on the batch."""
+    with np.errstate(over="ignore"):
+        return frozenset(row.tobytes() for row in np.column_stack([sample.X, sample.y]).astype(np.float32))
 
 
 def _is_empty(X: Any) -> bool:

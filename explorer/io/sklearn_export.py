@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.ensemble import VotingClassifier
 from sklearn.linear_model import LogisticRegression, SGDClassifier
@@ -35,7 +36,8 @@ def with_steps(base: Base, classifier: Any) -> Any:
     """The classifier behind a copy of the base's preprocessing, if it has any."""
     parts = classifier.steps if isinstance(classifier, Pipeline) else [("classifier", classifier)]
     if base.model_columns is not None:
-        parts[0][1].feature_names_in_ = base.model_columns.copy()
+        for first in (parts[0][1], *getattr(parts[0][1], "estimators_", ())):
+            first.feature_names_in_ = base.model_columns.copy()
     if not base.steps:
         return classifier
     steps: dict[str, Any] = {}
@@ -55,7 +57,7 @@ def _classifier(base: Base) -> Any:
             classifier, classes, model.n_features, coef_=model.parameters[:-1].T, intercept_=model.parameters[-1]
         )
     if isinstance(model, KernelModel):
-        return _machine(model.pruned(), classes)
+        return _machine(model.pruned(), classes, base.sparse)
     if isinstance(model, Network):
         return _network(model, classes)
     assert isinstance(model, GaussianModel)
@@ -107,7 +109,7 @@ def _network(model: Network, classes: Any) -> Any:
     return network
 
 
-def _machine(model: KernelModel, classes: Any) -> Any:
+def _machine(model: KernelModel, classes: Any, takes_sparse: bool) -> Any:
     """An SVC predicts from private attributes, so `export` checks the result."""
     kernel, count, d = model.kernel, model.n_classes, model.n_features
     cost = float(model.caps.max())
@@ -116,7 +118,7 @@ def _machine(model: KernelModel, classes: Any) -> Any:
                   break_ties=model.break_ties, class_weight=weights if min(weights.values()) < 1 else None)  # fmt: skip
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # so many classes in so few rows look like a regression
-        machine.fit(np.zeros((count, d)), classes)
+        machine.fit(sparse.eye_array(count, d, format="csr") if takes_sparse else np.zeros((count, d)), classes)
     if not len(model.vectors):  # it must have one, if only of no weight
         model = replace(model, vectors=Sample(np.zeros((1, d)), np.zeros(1, np.intp)), alphas=np.zeros((1, count)))
     y = model.vectors.y
@@ -125,6 +127,10 @@ def _machine(model: KernelModel, classes: Any) -> Any:
     machine._n_support = np.bincount(y, minlength=count).astype(np.int32)
     machine._dual_coef_ = (model.alphas * np.sign(rivals))[rivals != 0].reshape(len(y), -1)[order].T.copy()
     machine._intercept_ = -model.biases
+    if takes_sparse:
+        machine.support_vectors_ = sparse.csr_array(machine.support_vectors_)
+        stored = sparse.csr_array(np.ones(machine._dual_coef_.shape))  # it reads every entry, zeros included
+        stored.data, machine._dual_coef_ = machine._dual_coef_.ravel(), stored
     sign = -1 if count == 2 else 1
     machine.dual_coef_, machine.intercept_ = sign * machine._dual_coef_, sign * machine._intercept_
     return machine

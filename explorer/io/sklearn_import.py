@@ -1,11 +1,14 @@
 """Copy a fitted scikit-learn classifier into a `Base`."""
 
+import warnings
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import RidgeClassifier, RidgeClassifierCV
 from sklearn.pipeline import Pipeline
 
 from explorer.core.errors import InputError
@@ -34,7 +37,18 @@ def _read(classifier: Any) -> Base:
     if model.n_classes != len(classifier.classes_) or not same_answers(family, model, classifier):
         raise InputError(f"The parameters read from this {name} do not give its own scores, so it cannot be adapted.")
     columns = getattr(classifier, "feature_names_in_", None)
-    return Base(family, model, np.array(classifier.classes_), columns=columns, model_columns=columns)
+    if getattr(classifier, "class_weight", None) is not None:
+        message = "The base has class weights, but every adaptation row counts alike. A rare class may lose recall."
+        warnings.warn(message, stacklevel=5)
+    return Base(
+        family,
+        model,
+        np.array(classifier.classes_),
+        columns=columns,
+        model_columns=columns,
+        sparse=sparse.issparse(getattr(classifier, "support_vectors_", None)),
+        trained_on_loss=not isinstance(classifier, RidgeClassifier | RidgeClassifierCV),
+    )
 
 
 def _unwrap(estimator: Any) -> tuple[list[tuple[str, Any]], Any]:

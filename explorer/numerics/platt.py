@@ -24,6 +24,8 @@ class Platt:
     def fit(cls, margins: Floats, labels: Floats) -> Self:
         """`labels` are one-hot. Platt's targets stop short of 0 and 1, so separable rows give a finite slope."""
         hits = labels[:, -margins.shape[1] :].ravel() > 0
+        if hits.all() or not hits.any():  # one class alone would put the whole sigmoid on its side
+            return cls(1.0, 0.0)
         targets = np.where(hits, (hits.sum() + 1) / (hits.sum() + 2), 1 / ((~hits).sum() + 2))
         design, start = np.column_stack([margins.ravel(), np.ones(margins.size)]), np.array([1.0, 0.0])
 

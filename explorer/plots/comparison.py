@@ -111,7 +111,7 @@ def frame(scenario: Scenario) -> Drawing:
     tiles, data = _tiles(scenario), data_of(scenario)
     sample = data.rows(scenario["m"])
     points, spots = data_chart.points(sample, tiles.screen, data.classes), tiles.within(tiles.screen.place(sample.X))
-    codes = np.zeros((tiles.stride * [_COLUMNS, tiles.rows])[::-1], dtype=np.uint8)
+    codes = np.full((tiles.stride * [_COLUMNS, tiles.rows])[::-1], 255, dtype=np.uint8)
     lines, mistakes, titles = [], [], []
     for method, corner in zip(FAMILIES[scenario["family"]].methods, tiles.corners, strict=True):
         own = scenario.replace(method=method.name)
@@ -124,7 +124,9 @@ def frame(scenario: Scenario) -> Drawing:
     (height, width), everywhere = codes.shape, (tiles.corners[:, None] + spots).reshape(-1, 2)
     return Drawing(
         layers={
-            "tile_regions": PaletteImage(codes, image.palette).placed(-0.5, -0.5, width, height),
+            "tile_regions": PaletteImage(codes.clip(max=len(image.palette) - 1), image.palette).placed(
+                -0.5, -0.5, width, height
+            ),
             "tile_boundaries": paths(lines),
             "tile_points": {name: np.tile(column, tiles.count) for name, column in points.items()} | xy(everywhere),
             "tile_mistakes": xy(np.vstack(mistakes)),

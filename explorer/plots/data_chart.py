@@ -25,7 +25,7 @@ from explorer.study.regions import ELLIPSE_DEVIATIONS, Regions, base_boundaries,
 from explorer.study.settings import pinned
 
 _MOST_TEST_POINTS = 300
-_DARKEST_SHADE = 60  # of 255
+_PALEST_SHADE, _DARKEST_SHADE = 12, 62  # of 255
 _DETAILS = (("", "picture"), ("row", "role"), ("label", "label"), ("predicted", "predicted"), ("x", "x"), ("y", "y"))
 _VECTOR_LAYERS = ("old_vectors", "new_vectors")
 _KERNEL_KEYS = (
@@ -107,7 +107,7 @@ def pin_keys(scenario: Scenario, layer: str) -> list[Key]:
 
 def shaded(regions: Regions, n_classes: int) -> PaletteImage:
     palette = _palette(n_classes)
-    shades = len(palette) // n_classes
+    shades = (len(palette) - 1) // n_classes
     return PaletteImage((regions.best * shades + (shades - 1) * regions.shade + 0.5).astype(np.uint8), palette)
 
 
@@ -145,6 +145,8 @@ def _caption(scenario: Scenario, screen: Screen) -> str:
     if screen.kind != "whole":
         return f"Shade is {shade} on a plane through the target’s mean. Mistakes use all features."
     lead = "Lower λ and the solid boundary leaves the dashed base."
+    if scenario["method"] in ("unadapted", "fine_tuned", "retrained"):
+        lead = "Compare the solid boundary with the dashed base."
     if isinstance(base, GaussianModel):
         lead = f"Ellipses are {ELLIPSE_DEVIATIONS} s.d. out, dashed for the base."
     elif isinstance(base, KernelModel):
@@ -192,10 +194,10 @@ def _support_vectors(screen: Screen, base: Model, model: Model) -> dict[str, Col
 
 @lru_cache
 def _palette(n_classes: int) -> NDArray[np.uint8]:
-    """Each class in turn, from clear to its darkest shade."""
-    shades = np.linspace(0, _DARKEST_SHADE, 256 // n_classes)
+    """Each class in turn, from its palest to its darkest shade, and last of all clear."""
+    shades = np.linspace(_PALEST_SHADE, _DARKEST_SHADE, 255 // n_classes)
     colors = [ImageColor.getrgb(style.class_color(i)) for i in range(n_classes)]
-    return np.array([(*color, shade) for color in colors for shade in shades], dtype=np.uint8)
+    return np.array([(*color, shade) for color in colors for shade in shades] + [(0, 0, 0, 0)], dtype=np.uint8)
 
 
 def _pictures(sample: Sample) -> NDArray[np.str_]:

@@ -10,7 +10,7 @@ from explorer.core.scenario import Scenario
 from explorer.datasets import DATASETS
 from explorer.families import FAMILIES
 from explorer.penalties import PENALTIES
-from explorer.study.bounds.options import SHIFT, TOOLBARS, VIEWS, bounds_options, shown_view
+from explorer.study.bounds.options import POSTERIOR, SHIFT, VIEWS, bounds_options, shown_view, toolbar_of
 from explorer.study.data import data_of, source_of, weights_of
 from explorer.study.data_space import axis_choices
 from explorer.study.placed import Placed
@@ -36,18 +36,19 @@ def options(values: Mapping[str, Any]) -> Iterator[Seated]:
     themes = {name: name for name in ("auto", "light", "dark")}
     yield "hidden", Choice(key="theme", label="Theme", default="auto", choices=themes)
     yield "hidden", Switch(key="compare", label="Compare methods", default=False)
+    yield "hidden", POSTERIOR
+    toolbar = toolbar_of(values)
+    yield "toolbar" if "shift" in toolbar else "more", SHIFT
+    altered = "" if values["shift"] == 1 else f"Altered: the shift is {values['shift']:g} times the data’s own."
     yield "data", Choice(
         key="data", label="Data set", default=next(iter(DATASETS)),
         choices={name: dataset.label for name, dataset in DATASETS.items()},
         headings={name: dataset.kind for name, dataset in DATASETS.items()},
-        notes={name: dataset.about for name, dataset in DATASETS.items()},
+        notes={name: altered or dataset.about for name, dataset in DATASETS.items()},
     )  # fmt: skip
     for option in DATASETS[values["data"]].options:
         yield "data", option
-    view = shown_view(values)
-    toolbar = TOOLBARS.get(view, ())
     yield "more", SEED
-    yield "toolbar" if "shift" in toolbar else "more", SHIFT
     yield "hidden", Placed(key="placed", label="Placed points", default="", source=source_of(Scenario(values)))
     data = data_of(Scenario(values))
     for option in _model_options(values, len(data.features)):
@@ -55,12 +56,20 @@ def options(values: Mapping[str, Any]) -> Iterator[Seated]:
             yield "more" if option.rare else "model", option
         else:
             yield "model" if option.key == "family" else "hidden", replace(option, disabled=own)
-    yield "sliders", replace(STRENGTH, disabled=_idle(values, "strength"))
+    yield (
+        "sliders",
+        replace(STRENGTH, disabled=_idle(values, "strength"), ends=("follow the new rows", _far_end(values))),
+    )
     yield "sliders", Number(key="m", label="adaptation size m", default=min(10, data.largest_m),
-                            low=0, high=data.largest_m)  # fmt: skip
+                            low=0, high=data.largest_m, ends=("none", "the whole pool"))  # fmt: skip
     yield from _view_options(values)
     for option in bounds_options(values):
         yield "toolbar" if option.key in toolbar else "hidden", option
+
+
+def _far_end(values: Mapping[str, Any]) -> str:
+    ends = {"retrained": "learn nothing", "regularized_ii": "keep the old vectors"}
+    return ends.get(values["method"], "keep the base") if shown_view(values) != "occam" else "keep the base"
 
 
 def _own_model(values: Mapping[str, Any], option: Option) -> str:

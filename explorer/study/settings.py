@@ -9,6 +9,7 @@ from explorer.core.errors import InputError
 from explorer.core.options import Option
 from explorer.core.scenario import Scenario
 from explorer.study import options as page
+from explorer.study.bounds.options import OCCAM_MODEL, shown_view
 from explorer.study.data import DRAW, data_of, data_settings
 from explorer.study.options import SLIDERS
 from explorer.study.outcome import fit_settings
@@ -59,11 +60,11 @@ def changed(before: Mapping[str, Any], changes: Mapping[str, Any]) -> Settings:
     values = dict(before)
     if changes.get("data", old.scenario["data"]) != old.scenario["data"]:
         values = {key: value for key, value in values.items() if key == "seed" or old.sections[key] != "data"}
-        values.pop("placed", None)
+        values = {key: value for key, value in values.items() if key not in ("placed", "shift")}
     moved = {key for key, value in changes.items() if value != old.scenario.get(key)}
     if "sigma" in moved:  # with the bounds in sight, that is a choice to be paid for
         values["sigma_was"] = "chosen"
-    if moved - {"runs", "theme"}:
+    if moved - {"runs", "theme", "page", "view"}:
         values.pop("runs", None)
     notices = []
 
@@ -119,6 +120,18 @@ class _Pin(Option):
         ):
             raise InputError("The pinned boundary belongs to other data or features, so it cannot be drawn here.")
         return pin_of(pin)
+
+
+def model_shown(scenario: Scenario) -> Scenario:
+    """Two of the Bounds page's views have a model of their own."""
+    view = shown_view(scenario)
+    if view == "occam":
+        return with_model(scenario, **OCCAM_MODEL)
+    return (
+        with_model(scenario, family="logistic")
+        if view == "divergence" and scenario["family"] != "logistic"
+        else scenario
+    )
 
 
 def with_model(scenario: Scenario, **model: str) -> Scenario:

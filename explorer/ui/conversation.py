@@ -23,7 +23,7 @@ from explorer.plots.views import view_of
 from explorer.study.bounds.options import RUNS, shown_view
 from explorer.study.options import SEED, SLIDERS
 from explorer.study.outcome import chosen_strength
-from explorer.study.settings import Settings, changed, from_python, pin_of
+from explorer.study.settings import Settings, changed, from_python, model_shown, pin_of
 from explorer.study.weight_space import Window, coordinates_of
 from explorer.ui.controls import describe
 from explorer.ui.layouts import layout_of
@@ -94,7 +94,7 @@ class Conversation:
                 settings, notices=("Choosing λ takes at least two adaptation rows: one to fit, one to test.",)
             )
         if action == "choose":
-            return changed(settings.query, {"strength": chosen_strength(scenario)})
+            return changed(settings.query, {"strength": chosen_strength(model_shown(scenario))})
         return settings
 
 

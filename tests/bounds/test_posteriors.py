@@ -5,10 +5,13 @@ import pytest
 from scipy.optimize import brentq
 from scipy.special import rel_entr
 from scipy.stats import binom
+from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 from explorer import AdaptedClassifier, InputError
@@ -121,7 +124,8 @@ def test_the_least_bound_is_its_model_s_own_and_beats_every_fit_at_the_same_cost
     model = AdaptedClassifier(base, strength=3).fit(*rows)
     before = model.predict(rows[0])
     best, bound = model.minimize_bound(name)
-    assert bound == best.bound(name, cost, bound.sigma) and np.array_equal(model.predict(rows[0]), before)
+    assert "probability 95% " in bound.certifies
+    assert bound.value == best.bound(name, cost, bound.sigma).value and np.array_equal(model.predict(rows[0]), before)
     fits = [model, *(AdaptedClassifier(base, strength=strength).fit(*rows) for strength in (0.01, 0.1, 1))]
     assert bound.value <= min(fit.bound(name, cost, sigma).value for fit in fits for sigma in SIGMAS) + 1e-7
     assert np.array_equal(best.to_sklearn().predict(rows[0]), best.predict(rows[0]))
@@ -153,5 +157,21 @@ def test_the_certificate_is_where_the_binomial_tail_reaches_delta():
     assert binom.cdf(certificate.mistakes, 80, certificate.value) == pytest.approx(0.01)
     assert model.certificate(held_out[0], model.predict(held_out[0])).value == pytest.approx(1 - 0.05 ** (1 / 80))
     assert model.certificate(held_out[0][:0], []).value == 1
-    with pytest.warns(UserWarning, match="given to fit"):
-        model.certificate(*rows)
+
+
+@pytest.mark.filterwarnings("error")
+def test_rows_that_made_the_model_cannot_certify_it_unremarked():
+    base = make_pipeline(PCA(), LogisticRegression()).fit(*clouds(2, 50))
+    (X, y), others = clouds(2, 40, seed=1), clouds(2, 20, seed=2)
+    model, kept = (AdaptedClassifier(base, method, strength=1).fit(X, y) for method in ("regularized", "unadapted"))
+    again = AdaptedClassifier(model, strength=1)
+    assert kept.certificate(X, y).value < 1 > again.fit(*others).bound().value
+    for reuse in (
+        lambda: model.certificate(X[:7], y[:7]),
+        lambda: model.certificate(*(np.concatenate(parts) for parts in zip((X, y), clouds(2, 500), strict=True))),
+        lambda: kept.minimize_bound()[0].certificate(X, y),
+        lambda: again.fit(*others).certificate(X, y),
+        lambda: again.fit(X, y).bound(),
+    ):
+        with pytest.warns(UserWarning, match="is void"):
+            reuse()

@@ -111,7 +111,7 @@ def test_the_constants_in_both_bounds_cannot_be_lowered(columns, direction):
 
 
 def test_the_path_s_divergence_is_that_of_the_public_models():
-    app, table = explorer.explore(**scenario(family="mlp")), along_path(scenario(family="mlp"))
+    app, table = explorer.explore(**scenario(family="mlp")), along_path(scenario(family="mlp", view="divergence"))
     logistic = explorer.explore(**scenario()).model
     inputs, at = data_of(scenario()).raw_source_inputs, 30
     adapted = logistic.set_params(strength=table["strength"][at]).fit(*app.adaptation_rows)

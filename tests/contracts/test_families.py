@@ -22,7 +22,7 @@ from explorer.families import FAMILIES
 from explorer.io.sklearn_import import import_base
 from tests.problems import clouds
 
-pytestmark = pytest.mark.filterwarnings("ignore:The base (was not trained|keeps no invertible)")
+pytestmark = pytest.mark.filterwarnings("ignore:The base (was not trained|keeps no invertible|has class weights)")
 
 KINDS = {
     "logistic": LogisticRegression(),
@@ -104,6 +104,16 @@ def test_no_rows_gives_the_base(base):
 
 def test_a_very_large_strength_gives_the_base(base, n_classes):
     assert_same(AdaptedClassifier(base, strength=1e14).fit(*rows(n_classes, 30, shift=2)), base)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_named_columns_without_a_pipeline_raise_no_warning(kind):
+    X, y = rows(3, 90)
+    frame = pd.DataFrame(X, columns=["u", "v"])
+    plain = AdaptedClassifier(fitted(clone(KINDS[kind]), frame, y), strength=1).fit(frame, y).to_sklearn()
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert plain.score(frame, y) > 0.9
 
 
 @pytest.mark.parametrize("kind", KINDS)

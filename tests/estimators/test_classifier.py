@@ -8,10 +8,12 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
+from sklearn.datasets import load_digits
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
@@ -205,3 +207,25 @@ def test_bad_input_names_its_cause(options, rows, labels, message):
 def test_a_bad_path_is_refused(strengths, options):
     with pytest.raises(InputError):
         adaptation_path(BASE, X, Y, strengths, **options)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_an_svc_behind_sparse_features_is_exported_to_take_them(n_classes):
+    texts, labels = ["good film", "bad film", "great fun", "awful dull fun", "so so"] * 6, np.arange(30) % 5 % n_classes
+    model = AdaptedClassifier(make_pipeline(TfidfVectorizer(), SVC()).fit(texts, labels), strength=0.01)
+    plain = model.fit(["good so", "dull film"], [1, 0]).to_sklearn()
+    assert plain.decision_function(texts) == pytest.approx(model.decision_function(texts))
+
+
+def test_class_weights_are_not_dropped_silently():
+    with pytest.warns(UserWarning, match="class weights") as caught:
+        AdaptedClassifier(LogisticRegression(class_weight="balanced").fit(X, Y), strength=1).fit(X, Y)
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.filterwarnings("ignore:The base was not trained")
+def test_auto_does_not_spoil_a_ridge_when_nothing_has_shifted():
+    rows, labels = load_digits(return_X_y=True)
+    base = RidgeClassifier().fit(rows[::2], labels[::2])
+    model = AdaptedClassifier(base).fit(rows[1:81:2], labels[1:81:2])
+    assert model.score(rows[81::2], labels[81::2]) > base.score(rows[81::2], labels[81::2]) - 0.02

@@ -97,6 +97,7 @@ def test_retrained_is_the_svc(n_classes, kernel):
         assert np.c_[ours.coef_, ours.intercept_] == pytest.approx(np.c_[theirs.coef_, theirs.intercept_], abs=1e-3)
 
 
+@pytest.mark.filterwarnings("ignore:The base has class weights")
 @pytest.mark.parametrize("base", [SVC(class_weight={0: 3}, tol=1e-8), NuSVC(nu=0.6, tol=1e-8)], ids=str)
 def test_easy_new_rows_leave_the_old_coefficients_optimal(base):
     """So the caps read from the base are the ones that it was trained with."""
@@ -151,4 +152,6 @@ def test_probabilities_come_only_through_platt_and_are_calibrated(n_classes):
     chances = AdaptedClassifier(base, strength=0.01, platt=True).fit(*rows).predict_proba(X)
     assert chances.sum(axis=1) == pytest.approx(1)
     assert chances.max(axis=1).mean() == pytest.approx((chances.argmax(axis=1) == y).mean(), abs=0.05)
+    lopsided = AdaptedClassifier(base, strength=10, platt=True).fit(X[y == 1][:10], y[y == 1][:10])
+    assert np.array_equal(lopsided.predict_proba(rows[0]).argmax(axis=1)[:30], lopsided.predict(rows[0])[:30])
     assert np.isfinite(AdaptedClassifier(base, platt=True).fit(X[:0], y[:0]).predict_proba(X)).all()

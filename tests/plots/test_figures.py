@@ -32,7 +32,7 @@ def test_each_figure_renders_with_a_title_and_labelled_axes(name, settings):
     for overlay in shown if isinstance(shown, hv.Layout) else [shown]:
         figure = hv.render(overlay)
         assert isinstance(overlay, hv.Overlay) and figure.title.text
-        assert figure.legend[0].items or (name, settings) == ("resampling", {"m": 0})
+        assert figure.legend[0].items or (settings == {"m": 0} and name in ("resampling", "bound_parts"))
         assert {figure.xaxis.axis_label, figure.yaxis.axis_label}.isdisjoint({"x", "y", None})
 
 
@@ -115,5 +115,5 @@ def test_a_vacuous_bar_reaches_into_the_vacuous_band_and_keeps_its_value():
 def test_readings_and_estimates_are_labelled():
     assert "our reading" in texts(family="kernel_svm", compare=True)["compare-caption"]
     assert "Platt" in texts(family="kernel_svm", shade="platt")["data-caption"]
-    assert "λm = 50 prior rows" in texts(family="gaussian")["objective-note"]
+    assert "λm = 50 in prior rows" in texts(family="gaussian")["objective-note"]
     assert "no penalty about the base" in texts(family="mlp", method="fine_tuned")["weights-caption"]

@@ -73,3 +73,17 @@ def test_slow_work_tells_of_its_progress(conversation, monkeypatch):
 def test_choosing_from_one_row_says_why_it_cannot(conversation):
     reply = ask(conversation, query={"m": "1", "strength": "0.1"}, action="choose")
     assert reply["query"]["strength"] == "0.1" and "at least two" in reply["notices"][0]
+
+
+@pytest.mark.parametrize("view", ["occam", "divergence"])
+def test_choosing_tunes_the_model_on_show(conversation, view):
+    query = {"page": "bounds", "view": view, "m": "30"}
+    others = {}, {"family": "mlp", "method": "fine_tuned"}
+    chosen = {ask(conversation, query=query | other, action="choose")["query"]["strength"] for other in others}
+    assert len(chosen) == 1 and float(chosen.pop()) < 1
+
+
+def test_altered_data_says_so_and_a_new_data_set_is_as_measured(conversation):
+    reply = ask(conversation, query={"shift": "3"})
+    assert "Altered" in dict(next(it for it in reply["controls"] if it["key"] == "data")["notes"])["vowels"]
+    assert "shift" not in ask(conversation, query=reply["query"], changes={"data": "heart"})["query"]

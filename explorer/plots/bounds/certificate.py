@@ -45,6 +45,7 @@ _CHARTS = (
 
 
 def _backdrop(scenario: Scenario) -> Drawing:
+    valid = [name for name, found in guarantees(scenario).items() if not np.isnan(found.value)]
     return Drawing(
         axes={
             "guarantees": Axes((-0.6, 3.6), (0, ERROR_RANGE[1]), "the model, and how it is certified", "error (%)",
@@ -53,7 +54,7 @@ def _backdrop(scenario: Scenario) -> Drawing:
         },
         legends={
             "guarantees": [Key("that model’s test error", style.INK, "diamond", layer="certified_errors")],
-            "guarantees_by_size": [key.of(f"{name}_curve") for name, key in _KINDS.items()],
+            "guarantees_by_size": [key.of(f"{name}_curve") for name, key in _KINDS.items() if name in valid],
         },
         texts={
             "guarantees-caption": "The first three are Clopper-Pearson limits. Holding rows out costs the fit half its "
@@ -73,7 +74,7 @@ def _frame(scenario: Scenario, window: Window) -> Drawing:
     found = guarantees(scenario)
     values, places = [each.value for each in found.values()], np.arange(4.0)
     tops = height(values)
-    labels = ["not valid here" if np.isnan(value) else percent(value) for value in values]
+    labels = ["not valid" if np.isnan(value) else percent(value) for value in values]
     return Drawing(
         layers={
             **{f"{name}_bar": shared.bars(places[i], 0, tops[i], half=0.3) for i, name in enumerate(_KINDS)},
@@ -91,7 +92,7 @@ def _cards(scenario: Scenario, found: dict[str, Guarantee]) -> dict[str, str]:
     kept, half, doubled = found["base"], found["dragged"], found["doubled"]
 
     def counted(guarantee: Guarantee) -> str:
-        return f"{guarantee.detail.mistakes} wrong of {guarantee.detail.rows}."
+        return f"{guarantee.detail.mistakes} wrong of {guarantee.detail.rows}." if guarantee.detail.rows else "No rows."
 
     paid = f" It pays for the slider’s {count} values of λ." if count > 1 else ""
     texts = shared.guarantee_card(

@@ -35,7 +35,7 @@ def _backdrop(scenario: Scenario) -> Drawing:
         axes={"kl_by_strength": Axes(STRENGTH_RANGE, _LOG_RANGE, "strength λ", "divergence from the base (nats)")},
         legends={chart: [key.of(f"{chart}_{name}") for name, key in _LINES.items()] for chart in _ACROSS},
         texts={
-            "kl_by_distance-caption": "The KL grows no faster than a norm, so on a long move the parabola is looser.",
+            "kl_by_distance-caption": "The parabola passes the norm bound only if the move is long enough.",
             "footnote": f"{other}These bound a divergence, not an error. They hold at every setting, as means over "
             f"{len(data_of(scenario).source)} source rows.",
         },

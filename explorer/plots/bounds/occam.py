@@ -25,7 +25,7 @@ _MARKS = {
 _LINES = {
     "divergence": Key("divergence", style.BASE_PRIOR, width=2.6),
     "standard": Key("standard", style.ZERO_PRIOR, dash=style.DASHED, width=2.2),
-    "target": Key("target", style.PINNED, dash=style.DOTTED),
+    "target": Key("target (below)", style.PINNED, dash=style.DOTTED),
 }
 _BOUND_LINES, _LENGTH_LINES = ("divergence", "standard"), ("divergence", "standard", "target")
 _SHIFT_RANGE, _SHIFT_LABEL = (SHIFT.low - 0.05, SHIFT.high + 0.05), "size of the shift (1 = the data’s own)"
@@ -112,7 +112,6 @@ def _backdrop(scenario: Scenario) -> Drawing:
         texts={
             "means-caption": f"Diagonal Gaussians{where}. Lower λ and the fit follows the target.",
             "prior-caption": "The plane through all three. Drag the shift: this prior wins only inside the disc.",
-            "occam_bounds-caption": "They cross where the fit leaves the disc.",
             "lengths-caption": "The shorter code gives the lower bound.",
             **shared.voided(scenario, "occam_bounds"),
             **shared.footnote(
@@ -172,7 +171,10 @@ def _frame(scenario: Scenario, window: Window) -> Drawing:
         (float(left), float(right)), (float(-half), float(half)), "√(2 KL), toward the target", "at right angles"
     )
     bounds = _bound_axes(np.array([row["occam_bounds"] for row in curves]))
-    return Drawing(layers, {"prior": axes, "occam_bounds": bounds}, texts=_cards(scenario, occam))
+    leaves = any(row["lengths"][0] > row["lengths"][1] for row in curves)
+    caption = "They cross where the fit leaves the disc." if leaves else "The fit never leaves the disc. Try a lower λ."
+    texts = _cards(scenario, occam) | {"occam_bounds-caption": caption}
+    return Drawing(layers, {"prior": axes, "occam_bounds": bounds}, texts=texts)
 
 
 def _bound_axes(heights: Floats) -> Axes:

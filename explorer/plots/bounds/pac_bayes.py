@@ -82,6 +82,7 @@ def _backdrop(scenario: Scenario) -> Drawing:
     screen, sampled = screen_of(scenario), not posterior_of(scenario).doubles
     ticks = [(at, centre) for (_, centre), at in _PLACES.items()]
     ticks += [(_PLACES[name, "base"] + 0.5, f" \n{bound.label}") for name, bound in BOUNDS.items()]
+    hint = "The search picked σ." if minimising(scenario) else "Lower σ and the fan closes."
     where = "" if screen.kind == "whole" else f", on a {screen.kind}"
     return Drawing(
         layers={"fan_base": paths(base_boundaries(scenario))},
@@ -103,14 +104,14 @@ def _backdrop(scenario: Scenario) -> Drawing:
             ],
         },
         texts={
-            "fan-caption": f"{FAN} classifiers drawn from the posterior{where}. Lower σ and the fan closes.",
+            "fan-caption": f"{FAN} classifiers drawn from the posterior{where}. {hint}",
             "clouds-caption": "A projection that keeps distances. KL = distance² / 2σ², so the nearer prior wins.",
             "parts-caption": "Only the KL part depends on the prior. It grows as the fit leaves the prior’s centre.",
             **shared.voided(scenario, "parts"),
             **shared.footnote(
                 scenario,
                 shared.sigma_cost(scenario),
-                "λ and the method are free to choose. Fix the rest before looking.",
+                "λ is free to choose. Fix the rest before looking.",
             ),
         },
     )
@@ -148,6 +149,9 @@ def _parts(gibbs: Gibbs) -> Drawing:
     layers = {f"{name}_part": shared.bars(places, edges[i], edges[i + 1]) for i, name in enumerate(_PARTS)}
     layers["test_gibbs"] = {"x": np.array(_SPAN), "y": height([gibbs.test_error] * 2)}
     totals = [f"{100 * bound.value:.0f}" if bound.value < 100 else "≫100" for bound in bounds]
+    if not bounds[0].m:
+        layers |= {f"{name}_part": paths([]) for name in _PARTS}
+        totals = ["none"] * len(bounds)
     layers["part_totals"] = {"x": places, "y": np.where(edges[-1] > 99, 91, edges[-1]), "text": np.array(totals)}
     return Drawing(layers)
 
@@ -156,18 +160,16 @@ def _cards(scenario: Scenario, gibbs: Gibbs) -> dict[str, str]:
     name, posterior = scenario["bound"], posterior_of(scenario)
     bound, zero = gibbs.bounds[name, "base"], gibbs.bounds[name, "zero"]
     how = "Exact." if posterior.doubles else "By Monte Carlo."
-    rows = percent(bound.empirical if bound.m else np.nan)
+    rows = f"{percent(bound.empirical)} on the m rows." if bound.m else ""
     statement = f"Draws are {posterior.statement}, σ = {gibbs.sigma:g}."
     terms = f"{BOUNDS[name].label}.\nWith the prior at zero: {percent(zero.value)}."
     note = f"{shared.confidence(scenario)} limit on the Gibbs classifier’s error on the target, not the fit’s own."
     if minimising(scenario):
         fit = best_for_the_fit(scenario)
         search = "by descent" if posterior.doubles else "along the path"
-        note += f" Minimised {search}; the slider’s fit gives {percent(fit.value)} at the same cost."
+        note += f" Minimised {search}, from {percent(fit.value)}: the slider’s fit once it too pays for σ."
     return {
-        **shared.card(
-            "gibbs-error", percent(gibbs.test_error), f"on the test rows. {how}\n{rows} on the m rows.", statement
-        ),
+        **shared.card("gibbs-error", percent(gibbs.test_error), f"on the test rows. {how}\n{rows}", statement),
         **shared.card(
             "kl",
             f"{bound.kl:,.{2 if bound.kl < 1000 else 0}f}",

@@ -27,7 +27,7 @@ def _lines(chart: str) -> list[Layer]:
 _CHARTS = (
     Chart(
         name="needed",
-        title="Rows needed as the shift grows",
+        title="Rows needed by the best fit, as the shift grows",
         log_y=True,
         own_ticks="y",
         layers=(*_lines("needed"), shared.line("needed_have", _HAVE), shared.rule("needed_rule")),
@@ -92,7 +92,7 @@ def _frame(scenario: Scenario, window: Window) -> Drawing:
     floor = "No bound goes below it: lower λ or σ." if gibbs.test_error >= goal / 100 else "No bound goes below it."
     texts = shared.card("gibbs-error", percent(gibbs.test_error), "on the test rows", floor)
     for centre, rows in needed.items():
-        note, kl = f"For {label} to certify {goal}% for the slider’s fit.", gibbs.bounds["maurer", centre].kl
+        note, kl = f"For {label} to certify {goal}%, in rows.", gibbs.bounds["maurer", centre].kl
         texts |= shared.card(
             f"needed-{centre}", f"{rows:,.0f}" if np.isfinite(rows) else "never", f"KL {kl:,.1f}", note
         )
@@ -108,8 +108,11 @@ def _curves(scenario: Scenario, window: Window) -> Drawing:
 
 VIEW = View(
     charts=_CHARTS,
-    cards={"gibbs-error": "The fit’s Gibbs error", "needed-base": "Rows needed, prior at the base",
-           "needed-zero": "Rows needed, prior at zero"},
+    cards={
+        "gibbs-error": "The slider’s fit: its Gibbs error",
+        "needed-base": "The slider’s fit needs, prior at the base",
+        "needed-zero": "The slider’s fit needs, prior at zero",
+    },
     backdrop=_backdrop,
     frame=_frame,
     curves={"shift": Curves(_curves, follows=())},

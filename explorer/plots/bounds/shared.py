@@ -47,7 +47,7 @@ def card(name: str, value: str, terms: str = "", note: str = "") -> dict[str, st
 
 def guarantee_card(scenario: Scenario, name: str, value: float, terms: str, note: str) -> dict[str, str]:
     if data_of(scenario).n_placed:
-        return card(name, "void", "", VOID)
+        return card(name, "void", "", "The hand-placed points are not a random sample.")
     if not scenario["m"]:
         return card(name, "none", "", "With no adaptation rows nothing can be certified.")
     return card(name, percent(value), f"{verdict(scenario, value)}{terms}", note)

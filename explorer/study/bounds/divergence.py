@@ -11,23 +11,19 @@ from explorer.core.scenario import Scenario
 from explorer.estimators.adaptation import Adaptation
 from explorer.models.linear import LinearModel
 from explorer.study.outcome import adaptation_of, fit_of, fit_settings
-from explorer.study.settings import with_model
+from explorer.study.settings import model_shown
 from explorer.study.sweeps import swept_strengths
 
 COLUMNS = ("strength", "distance", "divergence", "norm", "quadratic")
 
 
 def at_setting(scenario: Scenario) -> dict[str, Floats]:
-    logistic = _logistic(scenario)
+    logistic = model_shown(scenario)
     return _table(adaptation_of(logistic), {scenario["strength"]: fit_of(logistic).model})
 
 
 def along_path(scenario: Scenario) -> dict[str, Floats]:
-    return _along_path(fit_settings(_logistic(scenario)).replace(strength=0))
-
-
-def _logistic(scenario: Scenario) -> Scenario:
-    return scenario if scenario["family"] == "logistic" else with_model(scenario, family="logistic")
+    return _along_path(fit_settings(model_shown(scenario)).replace(strength=0))
 
 
 @lru_cache(maxsize=32)

@@ -10,7 +10,7 @@ from explorer.core.arrays import Floats
 from explorer.core.progress import counted
 from explorer.core.scenario import Scenario
 from explorer.models.gaussian import GaussianModel
-from explorer.study.bounds.options import SHIFT
+from explorer.study.bounds.options import OCCAM_MODEL, SHIFT
 from explorer.study.data import DRAW, base_of, data_of, data_settings
 from explorer.study.outcome import fit_of
 from explorer.study.settings import with_model
@@ -57,7 +57,7 @@ def along_shift(scenario: Scenario) -> dict[float, Occam]:
 
 @lru_cache(maxsize=256)
 def _occam(scenario: Scenario) -> Occam:
-    gaussian = with_model(scenario, family="gaussian", covariance="diagonal", adapt="means")
+    gaussian = with_model(scenario, **OCCAM_MODEL)
     data, grid = data_of(scenario), _grid(base_of(gaussian), scenario["sharpness"])
     everyone, means = data.population, grid.base.means.copy()
     for label in np.unique(everyone.y):

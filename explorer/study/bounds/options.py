@@ -20,7 +20,11 @@ SHIFT = Number(
     help="1 is the data as it is. Toy data turns and moves this many times as far. Real data has each class moved "
     "along the line from its source mean to its target mean.",
 )  # fmt: skip
+POSTERIOR = Choice(
+    key="posterior", label="Posterior", default="fit", choices={"fit": "The fit", "least": "Least bound"}
+)
 RUNS = Number(key="runs", label="Samples drawn", default=10, low=1, high=1000)
+OCCAM_MODEL = {"family": "gaussian", "covariance": "diagonal", "adapt": "means"}
 _GIBBS = ("bound", "delta", "sigma", "sigma_was")
 TOOLBARS = {
     "pac_bayes": _GIBBS,
@@ -33,19 +37,17 @@ TOOLBARS = {
 
 
 def bounds_options(values: Mapping[str, Any]) -> Iterator[Option]:
-    yield Choice(key="posterior", label="Posterior", default="fit", choices={"fit": "The fit", "least": "Least bound"})
     yield Choice(key="bound", label="Bound", default="maurer", choices={name: it.label for name, it in BOUNDS.items()})
     yield Number.among(
         (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5), key="delta", label="Chance of failing δ", default=0.05,
         help="A bound may fail on this share of all samples.",
     )  # fmt: skip
-    searched = "The search picks σ, and pays for it." if minimising(values) else ""
     yield Number.among(
-        SIGMAS, key="sigma", label="Noise σ", default=1.0, disabled=searched,
+        SIGMAS, key="sigma", label="Noise σ", default=1.0,
         help="The spread of the prior and the posterior. Less noise errs less, but the same move costs more KL.",
     )  # fmt: skip
     yield Choice(
-        key="sigma_was", label="σ was", default="fixed" if values["sigma"] == 1 else "chosen", disabled=searched,
+        key="sigma_was", label="σ was", default="fixed" if values["sigma"] == 1 else "chosen",
         choices={"fixed": "fixed beforehand", "chosen": f"chosen: pay δ/{len(SIGMAS)}"},
         help="σ is part of the prior. Picking it after seeing the rows is valid only if δ is split over the list.",
     )  # fmt: skip
@@ -61,6 +63,10 @@ def shown_view(values: Mapping[str, Any]) -> str:
     if values["page"] == "bounds":
         return str(values["view"])
     return "compare" if values["compare"] else "adapt"
+
+
+def toolbar_of(values: Mapping[str, Any]) -> tuple[str, ...]:
+    return ("bound", "delta") if minimising(values) else TOOLBARS.get(shown_view(values), ())  # the search picks σ
 
 
 def minimising(values: Mapping[str, Any]) -> bool:

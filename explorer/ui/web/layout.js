@@ -7,11 +7,11 @@ export function buildLayout(on) {
   const action = (label, name, title, views) => button(label, title, () => on.act(name), views);
   const sliders = {
     strength: new Slider(
-      { key: "strength", name: "λ", lead: "Pull toward the base:", ends: ["follow the new rows", "keep the base"], downward: true },
+      { key: "strength", name: "λ", lead: "The penalty’s", downward: true },
       on,
       action("Choose λ for me", "choose", "Five-fold cross-validation on the adaptation rows; test rows play no part"),
     ),
-    m: new Slider({ key: "m", name: "m", lead: "Labelled target rows:", ends: ["none", "the whole pool"] }, on),
+    m: new Slider({ key: "m", name: "m", lead: "Labelled examples:" }, on),
   };
   const sections = {
     ...Object.fromEntries(["data", "model", "view", "more", "toolbar"].map((name) => [name, element("div")])),
@@ -21,7 +21,7 @@ export function buildLayout(on) {
   const buttons = {
     compare: button("Compare methods", "Every method side by side", () => on.toggle("compare"), "adapt compare"),
     pin: action("Pin boundary", "pin", "Keep the present boundary in view while settings change", "adapt compare"),
-    clear: button("Remove placed points", "Go back to a random sample", () => on.change({ placed: "" })),
+    clear: button("Clear points", "Go back to a random sample", () => on.change({ placed: "" })),
     minimise: button("Minimise the bound", "Search for the posterior and σ with the least bound", on.minimise, "pac_bayes"),
     stop: button("Stop", "Keep the samples drawn so far", on.stop),
     theme: button("", null, on.switchTheme),

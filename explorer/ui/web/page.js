@@ -130,7 +130,7 @@ class Page {
 
   say(note) {
     clearTimeout(this.busyTimer);
-    setText(this.shell.status, note && `${note}…`);
+    setText(this.shell.status, note && !this.resampler.goal ? `${note}…` : "");
   }
 
   setTheme(choice) {

@@ -10,7 +10,7 @@ export class Resampler {
   }
 
   start(goal, done) {
-    Object.assign(this, { goal, stride: 1, askedAt: 0 });
+    Object.assign(this, { goal, total: goal, stride: 1, askedAt: 0 });
     this.stopButton.disabled = false;
     this.heard(done >= goal ? 0 : done);
   }
@@ -22,8 +22,8 @@ export class Resampler {
 
   /** `done` samples are on show. */
   heard(done) {
+    this.progress.value = done / (this.total ?? Infinity);
     if (!this.goal) return;
-    this.progress.value = done / this.goal;
     if (done >= this.goal) return this.stop();
     const quick = performance.now() - this.askedAt < STEP_MS;
     this.stride = quick ? Math.min(2 * this.stride, this.goal / FEWEST_STEPS) : Math.ceil(this.stride / 2);

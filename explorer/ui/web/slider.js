@@ -6,7 +6,7 @@ const LONGEST_PLAY = 60; // steps
 
 export class Slider {
   /** `on` has move(key, value, likelyNext) for each step of a drag, release(key, value) and play(key). */
-  constructor({ key, name, lead, ends, downward }, on, ...extras) {
+  constructor({ key, name, lead, downward }, on, ...extras) {
     Object.assign(this, { key, name, downward });
     this.label = element("span");
     this.output = element("output", { "aria-hidden": "true" });
@@ -17,8 +17,7 @@ export class Slider {
       element("svg", { viewBox: "0 0 16 16", "aria-hidden": "true" }, this.icon),
     );
     this.input = element("input", { type: "range", role: "slider", min: 0, step: 1, disabled: true });
-    this.ends = ends.map((text) => element("span", {}, text));
-    this.endTexts = ends;
+    this.ends = [element("span"), element("span")];
     this.listen(on);
     this.setPlaying(false);
     this.node = element(
@@ -51,13 +50,13 @@ export class Slider {
     });
   }
 
-  describe({ label, stops, log, disabled }) {
+  describe({ label, stops, log, disabled, ends }) {
     Object.assign(this, { stops, log });
     setText(this.label, `${label} =`);
     this.input.setAttribute("aria-label", label);
     this.input.max = stops.length - 1;
     for (const control of this.node.querySelectorAll("button, input")) control.disabled = Boolean(disabled);
-    this.ends.forEach((end, i) => setText(end, disabled ? [disabled, ""][i] : this.endTexts[i]));
+    this.ends.forEach((end, i) => setText(end, disabled ? [disabled, ""][i] : ends[i]));
   }
 
   show(value) {

@@ -44,6 +44,7 @@ export class View {
       const [model] = document.roots();
       figures.push({ model, square });
       spareTheStyleEngine(views.get(model));
+      views.get(model).canvas_view?.events_el?.removeAttribute("tabindex"); // no key does anything there
       if (placeable) this.listenForClicks(this.canvases[name], views.get(model));
     }
     this.painter = new Painter(figures);
