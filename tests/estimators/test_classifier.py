@@ -227,5 +227,7 @@ def test_class_weights_are_not_dropped_silently():
 def test_auto_does_not_spoil_a_ridge_when_nothing_has_shifted():
     rows, labels = load_digits(return_X_y=True)
     base = RidgeClassifier().fit(rows[::2], labels[::2])
-    model = AdaptedClassifier(base).fit(rows[1:81:2], labels[1:81:2])
-    assert model.score(rows[81::2], labels[81::2]) > base.score(rows[81::2], labels[81::2]) - 0.02
+    for seed in range(3):
+        few, rest = np.split(np.random.default_rng(seed).permutation(np.arange(1, len(rows), 2)), [40])
+        model = AdaptedClassifier(base).fit(rows[few], labels[few])
+        assert model.score(rows[rest], labels[rest]) > base.score(rows[rest], labels[rest]) - 0.02
