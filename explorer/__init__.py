@@ -10,13 +10,13 @@ from explorer.core.errors import InputError
 
 if TYPE_CHECKING:
     from explorer import plots
-    from explorer.estimators import AdaptedClassifier, MixtureClassifier, adaptation_path
+    from explorer.estimators import AdaptedChain, AdaptedClassifier, MixtureClassifier, adaptation_path
     from explorer.ui import explore
 
-__all__ = ["AdaptedClassifier", "InputError", "MixtureClassifier", "adaptation_path", "explore", "plots"]
+__all__ = ["AdaptedChain", "AdaptedClassifier", "InputError", "MixtureClassifier", "adaptation_path", "explore", "plots"]
 
 # Loaded on first use, because numba and Panel take seconds to import.
-_HOMES = {"explore": "ui"} | dict.fromkeys(("AdaptedClassifier", "MixtureClassifier", "adaptation_path"), "estimators")
+_HOMES = {"explore": "ui"} | dict.fromkeys(("AdaptedChain", "AdaptedClassifier", "MixtureClassifier", "adaptation_path"), "estimators")
 
 
 def __getattr__(name: str) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import clone
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
@@ -42,3 +43,9 @@ def seed_of(random_state: Any) -> int:
     with _as_input_error("random_state is unusable: "):
         state = check_random_state(random_state or 0)
     return int(random_state or 0) if isinstance(random_state, Integral | None) else int(state.randint(2**31))
+
+
+def cloned_around_base(estimator: Any) -> Any:
+    """The default would clone the base too, and so forget what it has learnt."""
+    others = {name: value for name, value in estimator.get_params(deep=False).items() if name != "base"}
+    return type(estimator)(base=estimator.base, **clone(others, safe=False))

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
@@ -22,7 +22,7 @@ from explorer.core.certificates import CENTRES, BoundValue, Certificate
 from explorer.core.errors import InputError, checked_count, checked_number, checked_numbers, look_up
 from explorer.core.fitting import GAUSSIAN_PARTS, UNADAPTED, Fit, Problem
 from explorer.estimators.adaptation import Adaptation, candidate_strengths
-from explorer.estimators.checks import classes_of, seed_of, validated
+from explorer.estimators.checks import classes_of, cloned_around_base, seed_of, validated
 from explorer.estimators.least_bound import least_bound
 from explorer.families import FAMILIES
 from explorer.families.gaussian import ADAPT
@@ -315,9 +315,7 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
         return hasattr(self, "_adapted")
 
     def __sklearn_clone__(self) -> Self:
-        """The default would clone the base too, and so forget what it has learnt."""
-        others = {name: value for name, value in self.get_params(deep=False).items() if name != "base"}
-        return type(self)(base=self.base, **clone(others, safe=False))
+        return cloned_around_base(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -36,7 +36,7 @@ class Base:
 
     def features(self, X: Any, name: str = "X") -> Floats:
         """Rows as the classifier sees them."""
-        if _is_empty(X):
+        if is_empty(X):
             return np.zeros((0, self.model.n_features))
         X = self._by_name(X, name)
         for step, transformer in self.steps:
@@ -90,7 +90,7 @@ def fingerprints(sample: Sample) -> frozenset[bytes]:
         return frozenset(row.tobytes() for row in np.column_stack([sample.X, sample.y]).astype(np.float32))
 
 
-def _is_empty(X: Any) -> bool:
+def is_empty(X: Any) -> bool:
     return X.shape[:1] == (0,) if hasattr(X, "shape") else isinstance(X, list | tuple) and not X
 
 

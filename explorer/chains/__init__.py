@@ -1,0 +1,1 @@
+"""Training and adapting chains: a CRF, and MaxEnDNet under a Gaussian or a Laplace prior."""

@@ -1,0 +1,153 @@
+"""`AdaptedChain`."""
+
+import warnings
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+
+from explorer.bounds import BOUNDS
+from explorer.chains.fitting import choose_strength, fit_chain
+from explorer.chains.gibbs import chain_evidence
+from explorer.chains.problem import ChainProblem
+from explorer.core.certificates import BoundValue
+from explorer.core.errors import InputError, checked_number, look_up
+from explorer.core.sequences import Sequences
+from explorer.estimators.checks import classes_of, cloned_around_base, seed_of
+from explorer.io.sequences import joined, read_features, read_labels
+from explorer.models.chain import Chain
+
+
+class AdaptedChain(BaseEstimator):
+    """Labels every position of a sequence. It is trained from zero, or pulled toward a fitted base.
+
+    It minimises ``mean loss per sequence + strength * penalty(parameters - base's)``.
+
+    Parameters
+    ----------
+    base : fitted AdaptedChain or None
+        None is a chain of zeros. The base is never changed, and ``clone`` keeps it fitted.
+    loss : {"hinge", "log"}
+        "hinge" is MaxEnDNet, with a margin of one for each wrong position. "log" is a conditional random field.
+    penalty : {"squared_l2", "kl_norm"}
+        The KL from a Gaussian prior, which makes the hinge an M3N, or from a Laplace prior.
+    strength : float or "auto"
+        1 / (C × sequences). "auto" takes the least three-fold cross-validated loss.
+    laplace_lambda : float
+        The Laplace prior's parameter: its rate, squared.
+    solver : {"exact", "variational"}
+        For the hinge under "kl_norm". The variational alternation shrinks more than the exact optimum does.
+    fit_intercept : bool
+        Whether each label's bias may move.
+    tol : float or None
+        The duality gap to stop at, as a share of the objective. None is 1e-9 for tiny problems and 1e-3 for the rest.
+    random_state : int, RandomState or None
+        Shuffles the folds of "auto". None deals the sequences in order.
+
+    Attributes
+    ----------
+    classes_, coef_, intercept_ : the labels, and each one's weights and bias.
+    transitions_ : the score of each label following each other, from by to.
+    dual_weights_ : for the hinge, each sequence's share of dual weight on wrong labellings; otherwise None.
+    strength_, objective_, residual_ : the strength used, the objective, and the duality gap.
+    """
+
+    def __init__(
+        self,
+        base: Any = None,
+        loss: str = "hinge",
+        penalty: str = "squared_l2",
+        strength: float | str = "auto",
+        *,
+        laplace_lambda: float = 1.0,
+        solver: str = "exact",
+        fit_intercept: bool = True,
+        tol: float | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.base = base
+        self.loss = loss
+        self.penalty = penalty
+        self.strength = strength
+        self.laplace_lambda = laplace_lambda
+        self.solver = solver
+        self.fit_intercept = fit_intercept
+        self.tol = tol
+        self.random_state = random_state
+
+    def fit(self, sequences: Any, labelings: Any) -> Self:
+        """Lists of (length, features) and (length,) arrays. With no sequences the result is the base."""
+        automatic = isinstance(self.strength, str) and self.strength == "auto"
+        strength = 0.0 if automatic else checked_number('strength, unless "auto",', self.strength)
+        classes, problem = self._problem_of(sequences, labelings)
+        if automatic:
+            m, rng = len(problem.sequences), np.random.default_rng(seed_of(self.random_state))
+            strength = choose_strength(problem, np.arange(m) if self.random_state is None else rng.permutation(m))
+        fit = fit_chain(problem, strength)
+        if not fit.converged:
+            message = f"The solver stopped with a duality gap of {fit.gap:.1g}. Scale the features, or raise the strength."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        self._problem, self.dual_weights_ = problem, fit.dual_weights
+        self.strength_, self.objective_, self.residual_ = strength, fit.objective, fit.gap
+        return self._adopt(fit.chain, classes)
+
+    def predict(self, sequences: Any) -> list[NDArray[Any]]:
+        """The best labelling of each sequence."""
+        data = self._read(sequences)
+        return data.split(self.classes_[self._chain().predict(data)])
+
+    def score(self, sequences: Any, labelings: Any) -> float:
+        """The share of all positions that are labelled correctly."""
+        data = self._read(sequences, labelings)
+        return 1 - self._chain().error(data)
+
+    def bound(self, name: str = "maurer", delta: float = 0.05, sigma: float = 1.0) -> BoundValue:
+        """A PAC-Bayes bound on the share of a random sequence's positions that the Gibbs classifier gets wrong.
+
+        The prior is at the base, Gaussian or Laplace as the penalty is, with standard deviation ``sigma``. It needs
+        i.i.d. sequences, and its arguments fixed beforehand: to pick among J values, pass ``delta / J``.
+        """
+        check_is_fitted(self)
+        bound, sigma = look_up("bound", name, BOUNDS), checked_number("sigma", sigma)
+        return bound(chain_evidence(self._problem, self._chain(), sigma), delta)
+
+    def _problem_of(self, sequences: Any, labelings: Any) -> tuple[NDArray[Any], ChainProblem]:
+        loss = look_up("loss", self.loss, {"hinge": "hinge", "log": "log"})
+        shape = checked_number("laplace_lambda", self.laplace_lambda)
+        laplace = look_up("penalty", self.penalty, {"squared_l2": None, "kl_norm": shape})
+        variational = look_up("solver", self.solver, {"exact": False, "variational": True})
+        tol = None if self.tol is None else checked_number("tol", self.tol, below=1)
+        if self.base is None:
+            features = read_features(sequences, None)
+            if not features:
+                raise InputError("There are no sequences. Without a base there must be at least one.")
+            classes = classes_of(np.array(labels := read_labels(labelings, features)))
+            data = joined(features, features[0].shape[1], classes, np.array(labels).tolist())
+            centre = Chain.zero(features[0].shape[1], len(classes))
+        elif isinstance(self.base, AdaptedChain) and hasattr(self.base, "transitions_"):
+            classes, centre, data = self.base.classes_, self.base._chain(), self.base._read(sequences, labelings)
+        else:
+            raise InputError(f"The base must be a fitted AdaptedChain, or None; this {type(self.base).__name__} is not.")
+        problem = ChainProblem(centre, data, loss, laplace, variational)
+        return classes, replace(problem, intercept=bool(self.fit_intercept), tol=tol)
+
+    def _adopt(self, chain: Chain, classes: NDArray[Any]) -> Self:
+        self.coef_, self.intercept_, self.transitions_ = chain.weights.copy(), chain.biases.copy(), chain.transitions
+        self.classes_, self.n_features_in_ = classes.copy(), chain.weights.shape[1]
+        return self
+
+    def _chain(self) -> Chain:
+        return Chain(np.column_stack([self.coef_, self.intercept_, self.transitions_]))
+
+    def _read(self, sequences: Any, *labelings: Any) -> Sequences:
+        check_is_fitted(self)
+        features = read_features(sequences, self.coef_.shape[1])
+        labels = read_labels(labelings[0], features) if labelings else None
+        return joined(features, self.coef_.shape[1], self.classes_, labels)
+
+    def __sklearn_clone__(self) -> Self:
+        return cloned_around_base(self)
