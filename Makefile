@@ -17,6 +17,7 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.drag
+	$(BIN)/python -m benchmarks.chains
 
 screenshots: .venv/installed-dev
 	$(BIN)/python -m docs.screenshots

@@ -13,10 +13,20 @@ if TYPE_CHECKING:
     from explorer.estimators import AdaptedChain, AdaptedClassifier, MixtureClassifier, adaptation_path
     from explorer.ui import explore
 
-__all__ = ["AdaptedChain", "AdaptedClassifier", "InputError", "MixtureClassifier", "adaptation_path", "explore", "plots"]
+__all__ = [
+    "AdaptedChain",
+    "AdaptedClassifier",
+    "InputError",
+    "MixtureClassifier",
+    "adaptation_path",
+    "explore",
+    "plots",
+]
 
 # Loaded on first use, because numba and Panel take seconds to import.
-_HOMES = {"explore": "ui"} | dict.fromkeys(("AdaptedChain", "AdaptedClassifier", "MixtureClassifier", "adaptation_path"), "estimators")
+_HOMES = {"explore": "ui"} | dict.fromkeys(
+    ("AdaptedChain", "AdaptedClassifier", "MixtureClassifier", "adaptation_path"), "estimators"
+)
 
 
 def __getattr__(name: str) -> Any:

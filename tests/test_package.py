@@ -13,6 +13,7 @@ import explorer
 from explorer.cli import main
 from explorer.datasets import DATASETS
 from explorer.families import FAMILIES
+from explorer.study.pages import PAGES, VIEWS
 from explorer.study.settings import from_python
 
 ROOT = Path(__file__).parents[1]
@@ -24,7 +25,15 @@ def test_importing_loads_neither_panel_nor_numba():
 
 
 def test_the_released_names_are_there():
-    for name in ("AdaptedClassifier", "InputError", "MixtureClassifier", "adaptation_path", "explore", "plots"):
+    for name in (
+        "AdaptedChain",
+        "AdaptedClassifier",
+        "InputError",
+        "MixtureClassifier",
+        "adaptation_path",
+        "explore",
+        "plots",
+    ):
         assert getattr(explorer, name)
     assert issubclass(explorer.InputError, ValueError) and not hasattr(explorer, "missing")
 
@@ -47,4 +56,10 @@ def test_every_url_key_is_documented():
     everything = [{"data": name} for name in DATASETS] + [{"family": name} for name in FAMILIES]
     methods = {method.name for family in FAMILIES.values() for method in family.methods}
     keys = {key for settings in everything for key in from_python(settings).options}
-    assert {key for key in keys | methods | {*DATASETS, *FAMILIES} if f"`{key}`" not in page} == set()
+    assert {
+        key
+        for key in keys
+        | methods
+        | {*DATASETS, *FAMILIES, *PAGES, *(view for views in VIEWS.values() for view in views)}
+        if f"`{key}`" not in page
+    } == set()

@@ -11,13 +11,13 @@ from explorer.chains.max_margin import rounds
 from explorer.chains.problem import ChainFit, ChainProblem
 from explorer.core.progress import counted
 
-STRENGTHS = (100.0, 32.0, 10.0, 3.2, 1.0, 0.32, 0.1, 0.032, 0.01, 0.001)
+STRENGTHS = (100.0, 32.0, 10.0, 3.2, 1.0, 0.32, 0.1, 0.032, 0.01)
 _FOLDS = 3
 
 
 def fit_chain(problem: ChainProblem, strength: float, start: ChainFit | None = None) -> ChainFit:
     if not len(problem.sequences):
-        return ChainFit(problem.centre, strength, 0.0, 0.0, dual_weights=np.zeros(0) if problem.loss == "hinge" else None)
+        return ChainFit(problem.centre, strength, 0.0, 0.0, duals=np.zeros((0, 1)) if problem.loss == "hinge" else None)
     if problem.loss == "log":
         return fit_crf(problem, strength, start)
     return deque(rounds(problem, strength, start), maxlen=1)[0]
@@ -36,5 +36,7 @@ def choose_strength(problem: ChainProblem, order: np.ndarray) -> float:
     for fold in counted("Cross-validating", range(min(len(order), _FOLDS))):
         held = np.arange(len(order)) % _FOLDS == fold
         rest = replace(problem, sequences=sequences[order[~held]], tol=max(problem.tolerance, 1e-2))
-        losses += [held.sum() * problem.mean_loss(fit.chain, sequences[order[held]]) for fit in chain_path(rest, STRENGTHS)]
+        losses += [
+            held.sum() * problem.mean_loss(fit.chain, sequences[order[held]]) for fit in chain_path(rest, STRENGTHS)
+        ]
     return STRENGTHS[int(np.argmax(losses <= losses.min() + 1e-7))]

@@ -12,11 +12,11 @@ from explorer.numerics.chains import viterbi
 from explorer.numerics.laplace import tilted_draws
 from explorer.penalties import KL_NORM
 
-_DRAWS, _RANDOM_NUMBERS, _BLOCK = 10_000, 8_000_000, 200_000
+_DRAWS, _RANDOM_NUMBERS, _BLOCK = 10_000, 4_000_000, 200_000
 
 
 def chain_evidence(problem: ChainProblem, chain: Chain, sigma: float) -> Evidence:
-    """The prior is of the problem's own kind, with standard deviation `sigma`. The posterior is it, tilted to the fit."""
+    """The prior is of the problem's kind, with standard deviation `sigma`. Tilted to the fit, it is the posterior."""
     sequences, centre, rng = problem.sequences, problem.centre.parameters, np.random.default_rng(0)
     move, m, shape = chain.parameters - centre, len(sequences), 2 / sigma**2
     kl = float((KL_NORM.term(move, shape) if problem.laplace else move**2 / (2 * sigma**2)).sum())

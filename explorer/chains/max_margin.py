@@ -1,8 +1,8 @@
-"""MaxEnDNet. Under a Gaussian prior it is the max-margin Markov network. Under a Laplace prior it is a run of those, each
-with a variance for every weight that is set from the round before:
+"""MaxEnDNet. Under a Gaussian prior it is the max-margin Markov network. Under a Laplace prior it is a run of
+those, each with a variance for every weight that is set from the round before:
 
     exact         variance ← (1 + √(1 + L v²)) / L      majorises the KL-norm, and ends at the optimum
-    variational   variance ← √((variance + v²) / L)     the lecture's; it ends at the optimum for 4L and half the strength
+    variational   variance ← √((variance + v²) / L)     the lecture's: ends at the optimum for 4L and half the strength
 """
 
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from explorer.chains.problem import ChainFit, ChainProblem
 from explorer.core.arrays import Floats
 from explorer.core.progress import report
 from explorer.models.chain import Chain
-from explorer.solvers.chain_dual import fresh_dual, pull_and_loss, visit_all
+from explorer.solvers.chain_dual import fresh_dual, pull_and_loss, visit_all, with_room
 
 _MOST_PASSES, _MOST_ROUNDS = 100_000, 500
 _MOST_WORK = 1e11  # passes × positions × parameters
@@ -24,7 +24,7 @@ class _Ascent:
     def __init__(self, problem: ChainProblem, strength: float, start: ChainFit | None) -> None:
         sequences = problem.sequences
         self.problem, self.strength, self.cost = problem, strength, 1 / (strength * len(sequences))
-        design, earlier = sequences.design(problem.intercept), start and start.warm_start
+        design, earlier = sequences.design(problem.intercept), start.warm_start if start else None
         self.dual = fresh_dual(design, sequences.starts, sequences.rows.y.astype(np.intp), earlier)
         self.rng = np.random.default_rng(0)
         self.passes_left = min(_MOST_PASSES, max(300, _MOST_WORK / len(design) / problem.centre.parameters.size))
@@ -44,7 +44,7 @@ class _Ascent:
             shares[:, 0], tilt = np.maximum(1 - shares[:, 1:].sum(axis=1), 0), keep * tilt
         w, reach, value = centre + variances * tilt, self.cost * variances, 0.0
         while self.passes_left > 0:
-            self.passes_left -= 1
+            self.passes_left, self.dual = self.passes_left - 1, with_room(self.dual)
             gap = self.cost * visit_all(self.dual, self.rng.permutation(len(shares)), w, reach)
             if not value or gap <= tolerance * value or self.passes_left % 8 < 1:
                 tilt, gain = self.tilt_and_gain()
@@ -62,12 +62,18 @@ class _Ascent:
         keep = min(1.0, np.sqrt((problem.laplace or np.inf) * (1 - 1e-9) / max((tilt**2).max(), 1e-300)))
         gap = max(fit.objective - strength * (keep * gain - problem.conjugate(keep * tilt)), 0.0)
         converged = gap <= problem.tolerance * fit.objective + 1e-11
-        return replace(fit, gap=gap, converged=converged, dual_weights=self.dual.shares[:, 1:].sum(axis=1))
+        return replace(fit, gap=gap, converged=converged, duals=self.dual.shares[:, 1:].copy())
 
 
-def rounds(problem: ChainProblem, strength: float, start: ChainFit | None = None, whole: bool = False) -> Iterator[ChainFit]:
+def rounds(
+    problem: ChainProblem, strength: float, start: ChainFit | None = None, whole: bool = False
+) -> Iterator[ChainFit]:
     """The fit after each round, ending once the gap is closed. Early rounds are solved roughly, unless `whole`."""
-    ascent, shape, variances = _Ascent(problem, strength, start), problem.laplace, np.ones(problem.centre.parameters.shape)
+    ascent, shape, variances = (
+        _Ascent(problem, strength, start),
+        problem.laplace,
+        np.ones(problem.centre.parameters.shape),
+    )
     if shape and not problem.variational and not whole:
         move = start.chain.parameters - problem.centre.parameters if start else 0 * variances
         variances = (1 + np.sqrt(1 + shape * move**2)) / shape
@@ -83,4 +89,6 @@ def rounds(problem: ChainProblem, strength: float, start: ChainFit | None = None
         yield replace(fit, gap=own.gap, converged=own.converged, warm_start=ascent.dual)
         if own.converged or ascent.passes_left <= 0:
             return
-        tolerance = min(tolerance, max(0.1 * own.gap / own.objective, problem.tolerance / 5)) if shape else tolerance / 2
+        tolerance = (
+            min(tolerance, max(0.1 * own.gap / own.objective, problem.tolerance / 5)) if shape else tolerance / 2
+        )

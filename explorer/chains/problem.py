@@ -60,7 +60,7 @@ class ChainFit:
     penalty: float
     gap: float = 0.0
     converged: bool = True
-    dual_weights: Floats | None = None  # each sequence's share on wrong labellings; the CRF has none
+    duals: Floats | None = None  # each sequence's shares on some wrong labellings; the CRF has none
     warm_start: Any = None
 
     @property

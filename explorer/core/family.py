@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, Generic
 
 from scipy.special import softmax
@@ -23,6 +24,7 @@ class Family(ABC, Generic[M]):
     posterior: type[Posterior[M]]
     tuning: tuple[Option, ...] = ()  # the fields of `Problem` that its methods read
     own_penalty = "squared_l2"
+    penalty_labels: Mapping[str, str] = MappingProxyType({})  # where it has its own name for one
     weights_label = "parameters"
     blank = "zero"  # what "retrained" pulls toward
     convex = True  # or else a fit takes many steps, always from the same start, and ends at a local optimum
@@ -60,6 +62,10 @@ class Family(ABC, Generic[M]):
 
     @abstractmethod
     def space(self, problem: Problem[M]) -> Space[M]: ...
+
+    def draws(self, problem: Problem[M], model: M, count: int) -> list[M]:
+        """From the distribution that a fit is the mean of, if the family fits one. The noise is the same every time."""
+        return []
 
     def undrawable(self, penalty: Penalty) -> str:
         """Why the penalty's level curve means nothing in this family's weight space; empty when it does."""

@@ -75,6 +75,7 @@ class Fit(Generic[M]):
     residual: float = 0.0  # distance from optimality, in units of the objective
     converged: bool = True
     warm_start: Any = None  # what the family's solver can resume from
+    duals: Floats | None = None  # a linear SVM's, as shares of C, with a column for each of its own
     trace: tuple[float, ...] = ()  # the objective at the start and after each step, where a solver keeps it
 
     @property

@@ -10,7 +10,7 @@ from explorer.core.arrays import Ints, Sample
 from explorer.core.bundled import bundled
 from explorer.core.sequences import Sequences
 
-POOL, _TEST = 60, 300
+POOL, _TEST = 200, 300
 RELEVANT, FEATURES = 4, 48
 _SOURCE_SEQUENCES = 100
 _LABEL_MEANS = 0.9 * np.array([[1, 0, 1, -1], [0, 1, -1, 0], [-1, -1, 0, 1]])

@@ -89,9 +89,11 @@ class AdaptedChain(BaseEstimator):
             strength = choose_strength(problem, np.arange(m) if self.random_state is None else rng.permutation(m))
         fit = fit_chain(problem, strength)
         if not fit.converged:
-            message = f"The solver stopped with a duality gap of {fit.gap:.1g}. Scale the features, or raise the strength."
+            message = (
+                f"The solver stopped with a duality gap of {fit.gap:.1g}. Scale the features, or raise the strength."
+            )
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        self._problem, self.dual_weights_ = problem, fit.dual_weights
+        self._problem, self.dual_weights_ = problem, None if fit.duals is None else fit.duals.sum(axis=1)
         self.strength_, self.objective_, self.residual_ = strength, fit.objective, fit.gap
         return self._adopt(fit.chain, classes)
 
@@ -131,7 +133,9 @@ class AdaptedChain(BaseEstimator):
         elif isinstance(self.base, AdaptedChain) and hasattr(self.base, "transitions_"):
             classes, centre, data = self.base.classes_, self.base._chain(), self.base._read(sequences, labelings)
         else:
-            raise InputError(f"The base must be a fitted AdaptedChain, or None; this {type(self.base).__name__} is not.")
+            raise InputError(
+                f"The base must be a fitted AdaptedChain, or None; this {type(self.base).__name__} is not."
+            )
         problem = ChainProblem(centre, data, loss, laplace, variational)
         return classes, replace(problem, intercept=bool(self.fit_intercept), tol=tol)
 

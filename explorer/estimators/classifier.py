@@ -88,6 +88,7 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
     ----------
     classes_ : the base's.
     coef_, intercept_ : for linear models, as in scikit-learn, on the features after preprocessing.
+    dual_weights_ : for a linear SVM, each row's as a share of C, with a column per row of ``coef_``; otherwise None.
     prior_count_ : for Gaussians, how many rows the base counted as.
     strength_ : the strength used.
     objective_ : the value minimised.
@@ -182,6 +183,7 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
         model, value = least_bound(self._recalled(), self._adapted.model, bound, delta, choices)
         best, seen = copy(self), self._adapted.seen | fingerprints(self._sample)
         best._adapted, best._platt = replace(self._adapted, model=model, seen=seen), None
+        best.dual_weights_ = None
         best.strength_ = best.objective_ = best.residual_ = np.nan
         return best, value
 
@@ -264,7 +266,7 @@ class AdaptedClassifier(ClassifierMixin, BaseEstimator):
         self._tuned, self._zero_based = self._tuning(), self.base is None
         wants_platt = self.platt and not base.family.probabilistic
         self._platt = adaptation.platt(fit.strength, self._shuffler(adaptation)) if wants_platt else None
-        self.classes_ = base.classes
+        self.classes_, self.dual_weights_ = base.classes, fit.duals
         self.strength_, self.objective_, self.residual_ = fit.strength, fit.objective, fit.residual
         if not self._zero_based:
             first = base.steps[0][1] if base.steps else None

@@ -9,6 +9,7 @@ import numpy as np
 from explorer.core.arrays import Floats, Sample
 from explorer.core.family import Family
 from explorer.core.fitting import UNADAPTED, Fit, Method, Problem
+from explorer.core.options import Option
 from explorer.core.penalty import Penalty
 from explorer.core.space import NamedWeight, Plane
 from explorer.families.tuning import BIAS_WEIGHT, PRIOR, PRIOR_KEYS
@@ -29,7 +30,7 @@ class LinearFamily(Family[LinearModel]):
         UNADAPTED,
     )
     posterior = LinearPosterior
-    tuning = (BIAS_WEIGHT, *PRIOR)
+    tuning: tuple[Option, ...] = (BIAS_WEIGHT, *PRIOR)
 
     def loss_on_plane(self, model: LinearModel, sample: Sample, plane: Plane) -> Floats:
         """The slow, obvious way. Families that are dragged have quicker ones."""
@@ -55,7 +56,8 @@ class LinearFamily(Family[LinearModel]):
         model = LinearModel(centre_of(problem).parameters + np.hstack([part.move for part in parts]))
         residual = sum(part.residual for part in parts)
         loss, penalty = self.loss(model, problem.sample), _penalty(problem, model)
-        return Fit(model, strength, loss, penalty, residual, residual <= ACCEPTABLE, parts)
+        duals = None if self.probabilistic else np.abs(np.hstack([part.loss_multipliers for part in parts]))
+        return Fit(model, strength, loss, penalty, residual, residual <= ACCEPTABLE, parts, duals)
 
     def describe(self, problem: Problem[LinearModel], fit: Fit[LinearModel]) -> tuple[str, str]:
         penalty = problem.penalty

@@ -36,9 +36,15 @@ def read_labels(labelings: Any, features: list[Floats]) -> list[Any]:
     return labels
 
 
-def joined(features: list[Floats], n_features: int, classes: NDArray[Any], labels: list[Any] | None = None) -> Sequences:
+def joined(
+    features: list[Floats], n_features: int, classes: NDArray[Any], labels: list[Any] | None = None
+) -> Sequences:
     lengths, known = [len(rows) for rows in features], {label: at for at, label in enumerate(classes.tolist())}
-    y = np.zeros(sum(lengths), dtype=np.intp) if labels is None else np.array([known.get(it, -1) for it in labels], np.intp)
+    y = (
+        np.zeros(sum(lengths), dtype=np.intp)
+        if labels is None
+        else np.array([known.get(it, -1) for it in labels], np.intp)
+    )
     if labels is not None and len(unknown := np.flatnonzero(y < 0)):
         owners = np.unique(np.searchsorted(np.cumsum(lengths), unknown, side="right")).tolist()
         raise InputError(

@@ -51,8 +51,8 @@ def with_steps(base: Base, classifier: Any) -> Any:
 def _classifier(base: Base) -> Any:
     model, classes = base.model, base.classes
     if isinstance(model, LinearModel):
-        kinds = {"logistic": LogisticRegression(), "linear_svm": LinearSVC(loss="hinge")}
-        classifier = kinds.get(base.family.name, SGDClassifier(loss="log_loss"))
+        logistic = LogisticRegression() if base.family.name == "logistic" else SGDClassifier(loss="log_loss")
+        classifier = logistic if base.family.probabilistic else LinearSVC(loss="hinge")
         return _fitted(
             classifier, classes, model.n_features, coef_=model.parameters[:-1].T, intercept_=model.parameters[-1]
         )

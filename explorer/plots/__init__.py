@@ -16,6 +16,11 @@ if TYPE_CHECKING:
 __all__ = [
     "bound_parts",
     "certificates",
+    "chain_alternation",
+    "chain_errors",
+    "chain_labellings",
+    "chain_weights",
+    "coefficient_paths",
     "data_space",
     "divergence_bounds",
     "error_by_size",
@@ -23,6 +28,7 @@ __all__ = [
     "gibbs_classifier",
     "methods",
     "occam",
+    "penalty_shapes",
     "resampling",
     "rows_needed",
     "weight_space",
@@ -89,17 +95,48 @@ def resampling(app: Any = None, /, **settings: Any) -> "hv.Layout":
     return _figures(app, settings, "resampling")
 
 
+def penalty_shapes(app: Any = None, /, **settings: Any) -> "hv.Layout":
+    """Level curves, the penalties in one dimension, shrinkage, and the tilted Laplace prior."""
+    return _figures(app, settings, "shapes")
+
+
+def coefficient_paths(app: Any = None, /, **settings: Any) -> "hv.Layout":
+    """Every weight against the strength on the wide data set, under three penalties."""
+    return _figures(app, settings, "paths")
+
+
+def chain_labellings(app: Any = None, /, **settings: Any) -> "hv.Overlay":
+    """Test sequences with their true, base and adapted labellings."""
+    return _figures(app, settings, "labellings")
+
+
+def chain_weights(app: Any = None, /, **settings: Any) -> "hv.Layout":
+    """A chain's transition and emission weights, and their moves."""
+    return _figures(app, settings, "weights")
+
+
+def chain_errors(app: Any = None, /, **settings: Any) -> "hv.Layout":
+    """Test error against each slider, for the three chains and for independent positions."""
+    return _figures(app, settings, "errors")
+
+
+def chain_alternation(app: Any = None, /, **settings: Any) -> "hv.Layout":
+    """The variational alternation at one `round`, against the exact optimum."""
+    return _figures(app, settings, "alternation")
+
+
 def _figures(app: Any, settings: dict[str, Any], view: str, *charts: str) -> Any:
     """The named charts of a view, or all of them."""
     # Imported here so that the live page, which needs no HoloViews, does not wait for it.
     from explorer.plots.still import still_figures
+    from explorer.study.pages import VIEWS
     from explorer.study.settings import changed, from_python
 
+    page = next((page for page, views in VIEWS.items() if view in views), "adapt")
+    where = {"page": page, "compare": view == "compare"} | ({} if page == "adapt" else {"view": view})
     if app is not None:
         if not hasattr(app, "settings"):
             raise InputError(f"The first argument must be an app from explorer.explore(), not a {type(app).__name__}.")
         others = {key: value for key, value in settings.items() if key not in ("strength", "m")}
-        settings = changed(app.settings, others).query | settings
-    adapting = view in ("adapt", "compare")
-    where = {"page": "adapt", "compare": view == "compare"} if adapting else {"page": "bounds", "view": view}
+        settings = changed(app.settings, others | where).query | settings
     return still_figures(from_python(settings | where).scenario, charts)

@@ -15,13 +15,21 @@ from explorer.families import FAMILIES
 from explorer.models.gaussian import GaussianModel
 from explorer.models.kernel import KernelModel
 from explorer.plots import style
-from explorer.plots.drawing import Axes, Chart, Columns, Drawing, Key, Layer, PaletteImage, paths
+from explorer.plots.drawing import Axes, Chart, Columns, Drawing, Key, Layer, PaletteImage, paths, xy
 from explorer.plots.numbers import percent
 from explorer.study.data import base_of, data_of
 from explorer.study.data_space import PIXELS, Screen, screen_of
 from explorer.study.options import method_of
-from explorer.study.outcome import fit_of, score_of
-from explorer.study.regions import ELLIPSE_DEVIATIONS, Regions, base_boundaries, ellipses, pinned_boundaries, regions_of
+from explorer.study.outcome import draws_of, fit_of, score_of
+from explorer.study.regions import (
+    ELLIPSE_DEVIATIONS,
+    Regions,
+    base_boundaries,
+    boundaries_of,
+    ellipses,
+    pinned_boundaries,
+    regions_of,
+)
 from explorer.study.settings import pinned
 
 _MOST_TEST_POINTS = 300
@@ -33,6 +41,11 @@ _KERNEL_KEYS = (
     Key("old support vector", style.BASE, "circle", layer="old_vectors"),
     Key("new", style.NEW_VECTOR, "circle", layer="new_vectors"),
 )
+_POSTERIOR_KEYS = (
+    Key("draws", style.LOSS, width=1, layer="draws"),
+    Key("dual weight", style.NEW_VECTOR, "circle", layer="new_vectors"),
+)
+_DRAWS = 10
 
 CHART = Chart(
     name="data",
@@ -47,6 +60,7 @@ CHART = Chart(
         ),
         Layer(name="base_ellipses", kind="paths", dash=style.DASHED, width=1.2, alpha=0.7),
         Layer(name="ellipses", kind="paths", width=2),
+        Layer(name="draws", kind="paths", color=style.LOSS, alpha=0.5, width=1),
         Layer(name="margins", kind="paths", color=style.INK, dash=style.DOTTED, width=1),
         Layer(name="base_boundary", kind="paths", color=style.BASE, dash=style.DASHED, width=2),
         Layer(name="pinned_boundary", kind="paths", color=style.PINNED, dash=style.DASH_DOT, width=2.4),
@@ -62,13 +76,15 @@ CHART = Chart(
 def backdrop(scenario: Scenario) -> Drawing:
     """What neither slider changes."""
     data, screen, base = data_of(scenario), screen_of(scenario), base_of(scenario)
+    sampled = bool(draws_of(scenario, 1))
     tested = f"{_MOST_TEST_POINTS} test points" if len(data.test) > _MOST_TEST_POINTS else "test points"
     keys = [
         *class_keys(scenario),
         Key("base", style.BASE, dash=style.DASHED, layer="base_boundary"),
-        Key("adapted", style.INK, layer="boundary"),
+        Key("average" if sampled else "adapted", style.INK, layer="boundary"),
         Key("mistake", style.INK, "circle", hollow=True, layer="mistakes"),
         *(_KERNEL_KEYS if isinstance(base, KernelModel) else ()),
+        *(_POSTERIOR_KEYS if sampled else ()),
         Key(tested, style.BASE, "square", hollow=True, toggles=("test_points",), on=scenario["test_points"]),
         *pin_keys(scenario, "pinned_boundary"),
     ]
@@ -121,6 +137,11 @@ def frame(scenario: Scenario) -> Drawing:
         "ellipses": _ellipses(screen, model),
         **_support_vectors(screen, base_of(scenario), model),
     }
+    draws, duals = draws_of(scenario, _DRAWS), fit_of(scenario).duals
+    layers["draws"] = paths([line for drawn in draws for line in boundaries_of(scenario, drawn)])
+    if draws and duals is not None:
+        shares, places = duals.max(axis=1), screen.place(data.rows(scenario["m"]).X)
+        layers["new_vectors"] = xy(places[shares > 0]) | {"size": np.hypot(15, 14 * np.sqrt(shares[shares > 0]))}
     test = data.test[: _MOST_TEST_POINTS if scenario["test_points"] else 0]
     for role, sample, rings in (
         ("adaptation", data.rows(scenario["m"]), "mistakes"),
@@ -147,7 +168,9 @@ def _caption(scenario: Scenario, screen: Screen) -> str:
     lead = "Lower λ and the solid boundary leaves the dashed base."
     if scenario["method"] in ("unadapted", "fine_tuned", "retrained"):
         lead = "Compare the solid boundary with the dashed base."
-    if isinstance(base, GaussianModel):
+    if draws_of(scenario, 1):
+        lead = "MED predicts with the average of all such draws."
+    elif isinstance(base, GaussianModel):
         lead = f"Ellipses are {ELLIPSE_DEVIATIONS} s.d. out, dashed for the base."
     elif isinstance(base, KernelModel):
         lead = "A support vector’s disc grows with its coefficient."

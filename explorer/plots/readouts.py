@@ -4,9 +4,9 @@ import numpy as np
 
 from explorer.core.fitting import UNADAPTED
 from explorer.core.scenario import Scenario
-from explorer.plots.bounds.shared import card, guarantee_card, verdict
 from explorer.plots.drawing import Drawing
 from explorer.plots.numbers import number, percent
+from explorer.plots.pieces import card, guarantee_card, verdict
 from explorer.study.data import data_of, dependence_of
 from explorer.study.outcome import DELTA, SIGMA, Score, adaptation_of, fit_of, score_of, unadapted_error
 
@@ -57,9 +57,10 @@ def _bound(scenario: Scenario, score: Score) -> dict[str, str]:
         note += f"Only indicative here: {dependence}."
     else:
         note += "It holds for every λ at once, given independent rows."
+    quality = verdict(maurer.value, len(data_of(scenario).classes))
     sampled = "sampled " if maurer.parts["monte_carlo"] else ""
     terms = (
         f"From {sampled}Gibbs error {percent(maurer.empirical)} and KL {maurer.kl:,.2f}.\n"
-        f"{verdict(scenario, maurer.value)}Eq. 7 gives {percent(paper.value)}{' (vacuous)' if paper.vacuous else ''}."
+        f"{quality}Eq. 7 gives {percent(paper.value)}{' (vacuous)' if paper.vacuous else ''}."
     )
     return card("bound", percent(maurer.value), terms, note)

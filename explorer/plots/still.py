@@ -43,7 +43,7 @@ def _figure(chart: Chart, drawing: Drawing) -> hv.Overlay:
     if chart.error_axis:
         elements.append(hv.HSpan(100, axes.y_range[1]).opts(color=style.BASE, alpha=0.15, backend="bokeh"))
     # HoloViews links the axes of figures shown together when their labels match.
-    overlay = hv.Overlay(elements).redim.label(x=axes.x_label, y=axes.y_label)
+    overlay = hv.Overlay(elements).redim.label(x=axes.x_label.strip() or "x", y=axes.y_label.strip() or "y")
     return overlay.opts(
         title=drawing.texts.get(f"{chart.name}-void") or drawing.texts.get(f"{chart.name}-title", chart.title),
         xlabel=axes.x_label,

@@ -3,8 +3,10 @@
 from explorer.core.scenario import Scenario
 from explorer.plots import adapt_page
 from explorer.plots.bounds import certificate, divergence, occam, pac_bayes, resampling, sample_size
+from explorer.plots.penalties import paths, shapes
+from explorer.plots.sequences import alternation, errors, labellings, weights
 from explorer.plots.view import View
-from explorer.study.bounds.options import shown_view
+from explorer.study.pages import shown_view
 
 VIEWS = {
     "adapt": adapt_page.ADAPT,
@@ -15,6 +17,12 @@ VIEWS = {
     "sample_size": sample_size.VIEW,
     "certificate": certificate.VIEW,
     "resampling": resampling.VIEW,
+    "shapes": shapes.VIEW,
+    "paths": paths.VIEW,
+    "labellings": labellings.VIEW,
+    "weights": weights.VIEW,
+    "errors": errors.VIEW,
+    "alternation": alternation.VIEW,
 }
 
 

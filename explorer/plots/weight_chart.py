@@ -6,9 +6,10 @@ from explorer.core.scenario import Scenario
 from explorer.families import FAMILIES
 from explorer.penalties import PENALTIES
 from explorer.plots import style
-from explorer.plots.drawing import Axes, Chart, Drawing, Key, Layer, paths
+from explorer.plots.drawing import Axes, Chart, Drawing, Key, Layer, paths, xy
 from explorer.study.data import weights_of
 from explorer.study.options import CURVES, method_of
+from explorer.study.outcome import draws_of
 from explorer.study.sweeps import Sweep
 from explorer.study.weight_space import WeightSlice, Window, active_curve, coordinates_of, weight_slice
 
@@ -20,6 +21,7 @@ CHART = Chart(
     square=True,
     layers=(
         Layer(name="loss_bands", kind="areas", color=style.LOSS, alpha=0.055),
+        Layer(name="cloud", kind="points", color=style.NEW_VECTOR, marker="circle", size=4, alpha=0.45, width=0),
         Layer(name="loss_contour", kind="paths", color=style.LOSS, width=2.5),
         Layer(name="level_curves", kind="paths", width=None),
         Layer(name="path", kind="line", color=style.INK, dash=style.DOTTED),
@@ -50,6 +52,8 @@ def backdrop(scenario: Scenario) -> Drawing:
         Key("solution", style.INK, "circle", layer="solution"),
     ]
     count = len(weights_of(scenario))
+    if draws_of(scenario, 1):
+        keys.append(Key("posterior", style.NEW_VECTOR, "circle", layer="cloud"))
     if "strength" in method_of(scenario).reads:
         keys.append(Key("λ path (projected)", style.INK, dash=style.DOTTED, width=1.5, layer="path"))
     title = f"a slice of {count} {family.weights_label}" if count else "a plane through base and path"
@@ -72,6 +76,7 @@ def frame(scenario: Scenario, window: Window) -> Drawing:
             "loss_bands": paths(view.loss_bands),
             "loss_contour": paths(view.loss_contour),
             "level_curves": curves,
+            "cloud": xy(view.cloud),
             "centre": {"x": view.centre[:1], "y": view.centre[1:]},
             "solution": {"x": view.solution[:1], "y": view.solution[1:]},
         },

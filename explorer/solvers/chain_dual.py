@@ -3,8 +3,8 @@
     minimise  sum of (w - centre)² / (2 variance)  +  C × the summed structured hinges
 
 Each sequence spreads a unit of weight over a few labellings, the true one first. With η the weighted sum of C times the
-true features less a labelling's, w = centre + variance × η. A visit adds the most violating labelling, then moves weight
-from the least violating one in use to the most.
+true features less a labelling's, w = centre + variance × η. A visit adds the most violating labelling, then moves
+weight from the least violating one in use to the most.
 """
 
 import math
@@ -16,7 +16,7 @@ from explorer.core.arrays import Floats, Ints
 from explorer.numerics.chains import add_hamming, score_of, viterbi
 from explorer.solvers.newton_system import compiled, dot
 
-_SLOTS = 32
+_SLOTS = 16
 _STEPS_PER_VISIT = 6
 
 
@@ -29,11 +29,21 @@ class Dual(NamedTuple):
 
 def fresh_dual(design: Floats, starts: Ints, y: Ints, start: Dual | None) -> Dual:
     """`start` may be for fewer sequences, if they are the first ones of these."""
-    dual = Dual(design, starts, np.tile(y, (_SLOTS, 1)), np.tile(np.eye(1, _SLOTS), (len(starts) - 1, 1)))
-    if start is not None and len(start.shares) <= len(dual.shares):
+    usable = start is not None and len(start.shares) < len(starts)
+    slots = len(start.labellings) if start is not None and usable else _SLOTS
+    dual = Dual(design, starts, np.tile(y, (slots, 1)), np.tile(np.eye(1, slots), (len(starts) - 1, 1)))
+    if start is not None and usable:
         dual.labellings[:, : start.labellings.shape[1]] = start.labellings
         dual.shares[: len(start.shares)] = start.shares
     return dual
+
+
+def with_room(dual: Dual) -> Dual:
+    """With a free slot for every sequence's next labelling."""
+    if not dual.shares[:, 1:].all(axis=1).any():
+        return dual
+    labellings, shares = np.vstack([dual.labellings] * 2), np.hstack([dual.shares, np.zeros(dual.shares.shape)])
+    return dual._replace(labellings=labellings, shares=shares)
 
 
 @compiled
@@ -81,7 +91,14 @@ def visit_all(dual: Dual, order: Ints, w: Floats, reach: Floats) -> float:
 
 @compiled
 def _visit(
-    design: Floats, labellings: Ints, a: int, shares: Floats, w: Floats, reach: Floats, transitions: Floats, change: Floats
+    design: Floats,
+    labellings: Ints,
+    a: int,
+    shares: Floats,
+    w: Floats,
+    reach: Floats,
+    transitions: Floats,
+    change: Floats,
 ) -> float:
     (length, width), b = design.shape, a + len(design)
     scores, path = np.empty((length, len(w))), np.zeros(length, np.intp)

@@ -10,9 +10,11 @@ from explorer.core.scenario import Scenario
 from explorer.datasets import DATASETS
 from explorer.families import FAMILIES
 from explorer.penalties import PENALTIES
-from explorer.study.bounds.options import POSTERIOR, SHIFT, VIEWS, bounds_options, shown_view, toolbar_of
+from explorer.study.bounds.options import POSTERIOR, SHIFT, bounds_options, toolbar_of
 from explorer.study.data import data_of, source_of, weights_of
 from explorer.study.data_space import axis_choices
+from explorer.study.own_options import borrowed, own_options
+from explorer.study.pages import PAGES, VIEWS, shown_view, subject_of
 from explorer.study.placed import Placed
 
 STRENGTH = Number(key="strength", label="strength λ", default=5.0, low=1e-4, high=100.0, log=True)
@@ -30,12 +32,19 @@ def method_of(values: Mapping[str, Any]) -> Method:
 
 def options(values: Mapping[str, Any]) -> Iterator[Seated]:
     """The caller adds each option's value to `values` before the next option is made."""
-    yield "pages", Choice(key="page", label="Page", default="adapt", choices={"adapt": "Adapt", "bounds": "Bounds"})
-    tabs = Choice(key="view", label="View", default="pac_bayes", choices=VIEWS)
-    yield "tabs" if values["page"] == "bounds" else "hidden", tabs
+    yield "pages", Choice(key="page", label="Page", default="adapt", choices=PAGES)
+    views = VIEWS.get(values["page"], VIEWS["bounds"])  # so that Bounds is as it was left, on coming back from Adapt
+    tabs = Choice(key="view", label="View", default=next(iter(views)), choices=views)
+    yield "tabs" if values["page"] in VIEWS else "hidden", tabs
     themes = {name: name for name in ("auto", "light", "dark")}
     yield "hidden", Choice(key="theme", label="Theme", default="auto", choices=themes)
     yield "hidden", Switch(key="compare", label="Compare methods", default=False)
+    yield from own_options(values)
+    for section, option in _classifier_options(values):
+        yield (section, option) if subject_of(values["page"]) == "adapt" else borrowed(values, option)
+
+
+def _classifier_options(values: Mapping[str, Any]) -> Iterator[Seated]:
     yield "hidden", POSTERIOR
     toolbar = toolbar_of(values)
     yield "toolbar" if "shift" in toolbar else "more", SHIFT
@@ -106,7 +115,8 @@ def _model_options(values: Mapping[str, Any], n_features: int) -> Iterator[Optio
     fixed = next(iter(refusals.values())) if len(refusals) == len(PENALTIES) - 1 else ""
     yield Choice(
         key="penalty", label="Penalty", default=family.own_penalty, help="What a move away from the base costs.",
-        choices={name: penalty.label for name, penalty in PENALTIES.items()}, unavailable=refusals,
+        choices={name: family.penalty_labels.get(name, it.label) for name, it in PENALTIES.items()},
+        unavailable=refusals,
         disabled=fixed or _idle(values, "penalty"), rare=bool(fixed),
     )  # fmt: skip
     for name, penalty in PENALTIES.items():

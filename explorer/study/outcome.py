@@ -67,6 +67,11 @@ def _fit(scenario: Scenario) -> Fit[Any]:
     return replace(adaptation_of(scenario).fit(scenario["strength"]), warm_start=None)
 
 
+def draws_of(scenario: Scenario, count: int) -> list[Model]:
+    adaptation = adaptation_of(scenario)
+    return adaptation.family.draws(adaptation.problem, fit_of(scenario).model, count)
+
+
 def score_of(scenario: Scenario) -> Score:
     return _score(fit_settings(scenario))
 

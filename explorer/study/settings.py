@@ -9,10 +9,11 @@ from explorer.core.errors import InputError
 from explorer.core.options import Option
 from explorer.core.scenario import Scenario
 from explorer.study import options as page
-from explorer.study.bounds.options import OCCAM_MODEL, shown_view
+from explorer.study.bounds.options import OCCAM_MODEL
 from explorer.study.data import DRAW, data_of, data_settings
 from explorer.study.options import SLIDERS
 from explorer.study.outcome import fit_settings
+from explorer.study.pages import shown_view, subject_of
 
 _WORTH_A_NOTICE = ("method", "penalty", "pin", "placed")  # when another change takes them away
 
@@ -59,9 +60,13 @@ def changed(before: Mapping[str, Any], changes: Mapping[str, Any]) -> Settings:
     old = from_python(before)
     values = dict(before)
     if changes.get("data", old.scenario["data"]) != old.scenario["data"]:
-        values = {key: value for key, value in values.items() if key == "seed" or old.sections[key] != "data"}
-        values = {key: value for key, value in values.items() if key not in ("placed", "shift")}
+        own = data_settings(old.scenario, "placed", "shift")
+        values = {key: value for key, value in values.items() if key not in own}
     moved = {key for key, value in changes.items() if value != old.scenario.get(key)}
+    if "page" in moved and subject_of(changes["page"]) != subject_of(old.scenario["page"]):
+        # The sliders count other things there, so they start from that page's defaults.
+        values = {key: value for key, value in values.items() if key not in SLIDERS}
+        changes = {key: value for key, value in changes.items() if key in moved or key not in SLIDERS}
     if "sigma" in moved:  # with the bounds in sight, that is a choice to be paid for
         values["sigma_was"] = "chosen"
     if moved - {"runs", "theme", "page", "view"}:

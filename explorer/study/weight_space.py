@@ -13,10 +13,10 @@ from explorer.numerics.contours import Grid
 from explorer.penalties import PENALTIES
 from explorer.study.data import data_of, weights_of
 from explorer.study.options import STRENGTH, method_of
-from explorer.study.outcome import adaptation_of, fit_of
+from explorer.study.outcome import adaptation_of, draws_of, fit_of
 
 OVERSCAN = 1.8  # the grid reaches this far beyond the window, which is square while the plot need not be
-_NODES = 65
+_NODES, _CLOUD = 65, 150
 _STILL = 1e-7  # a smaller move is the solver's rounding
 _SPAN_AXES = (
     NamedWeight((0, 0), "move along the loss’s steepest descent", 0),
@@ -51,6 +51,7 @@ class WeightSlice:
     moved_here: bool
     coordinates: int
     lossless: bool
+    cloud: Floats  # draws from the family's own posterior, if it has one
 
 
 def coordinates_of(scenario: Scenario) -> tuple[NamedWeight, ...]:
@@ -65,10 +66,18 @@ def windows(scenario: Scenario) -> tuple[Window, Window]:
     moves = [_move(setting) for setting in (scenario, *ends)]
     x, y = _shown_weights(scenario, moves)
     now, *others = (float(np.hypot(move[x], move[y])) for move in moves)
+    if len(cloud := _cloud(scenario, Window(x, y, 1.0))):  # it must be in view too
+        now = float(np.hypot(now, 1.6 * cloud.std(axis=0).max()))
     wide = 1.2 * max(now, *others)
     wide = rounded_up(wide) if wide > _STILL else 1.0
     close = wide if now <= _STILL else min(rounded_up(1.6 * now), wide)
     return Window(x, y, close), Window(x, y, wide)
+
+
+def _cloud(scenario: Scenario, window: Window) -> Floats:
+    adaptation = adaptation_of(scenario)
+    space = adaptation.family.space(adaptation.problem)
+    return np.reshape([window.place(space.position(model)) for model in draws_of(scenario, _CLOUD)], (-1, 2))
 
 
 def _move(scenario: Scenario) -> Floats:
@@ -125,6 +134,7 @@ def weight_slice(scenario: Scenario, window: Window) -> WeightSlice:
         distance > _STILL,
         position.size,
         fit_of(scenario).loss < _STILL,
+        _cloud(scenario, window),
     )
 
 

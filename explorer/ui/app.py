@@ -17,11 +17,13 @@ from panel.custom import JSComponent
 from panel.io.state import set_curdoc
 
 from explorer.core.arrays import Floats, Sample
-from explorer.estimators import AdaptedClassifier
+from explorer.core.scenario import Scenario
+from explorer.estimators import AdaptedChain, AdaptedClassifier
 from explorer.plots.notebook import in_notebook
 from explorer.study.data import data_of
 from explorer.study.outcome import classifier_of
-from explorer.study.settings import from_python, from_url
+from explorer.study.sequences import estimator_of, labelled, sequences_of
+from explorer.study.settings import changed, from_python, from_url
 from explorer.ui.conversation import Conversation, Message
 
 _SOLVERS = ThreadPoolExecutor(thread_name_prefix="explorer")
@@ -145,6 +147,19 @@ class Explorer(pn.viewable.Viewer):
     def test_rows(self) -> tuple[Floats, NDArray[np.str_]]:
         """X and y."""
         return self._labelled(data_of(self._conversation.settings.scenario).raw_target.test)
+
+    @property
+    def chain(self) -> AdaptedChain:
+        """The Sequences page's model."""
+        return estimator_of(self._on_sequences())
+
+    @property
+    def test_sequences(self) -> tuple[list[Floats], list[NDArray[np.str_]]]:
+        """The Sequences page's test sequences, and their labelings."""
+        return labelled(scenario := self._on_sequences(), sequences_of(scenario)[1])
+
+    def _on_sequences(self) -> Scenario:
+        return changed(self._conversation.settings.query, {"page": "sequences"}).scenario
 
     def _labelled(self, sample: Sample) -> tuple[Floats, NDArray[np.str_]]:
         return sample.X.copy(), np.array(data_of(self._conversation.settings.scenario).classes)[sample.y]

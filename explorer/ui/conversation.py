@@ -20,9 +20,12 @@ from explorer.core.errors import InputError, checked_number, look_up
 from explorer.core.progress import AbandonedError, watched
 from explorer.core.scenario import Scenario
 from explorer.plots.views import view_of
-from explorer.study.bounds.options import RUNS, shown_view
+from explorer.study.bounds.options import RUNS
 from explorer.study.options import SEED, SLIDERS
 from explorer.study.outcome import chosen_strength
+from explorer.study.pages import shown_view
+from explorer.study.penalty_shapes import wide_scenario
+from explorer.study.sequences import chosen_chain_strength
 from explorer.study.settings import Settings, changed, from_python, model_shown, pin_of
 from explorer.study.weight_space import Window, coordinates_of
 from explorer.ui.controls import describe
@@ -94,8 +97,19 @@ class Conversation:
                 settings, notices=("Choosing λ takes at least two adaptation rows: one to fit, one to test.",)
             )
         if action == "choose":
-            return changed(settings.query, {"strength": chosen_strength(model_shown(scenario))})
+            return changed(settings.query, {"strength": _chosen(scenario)})
         return settings
+
+
+def _chosen(scenario: Scenario) -> float:
+    """For the model on show."""
+    if scenario["page"] == "sequences":
+        return chosen_chain_strength(
+            scenario.replace(chain_model="laplace") if scenario["view"] == "alternation" else scenario
+        )
+    return chosen_strength(
+        wide_scenario(scenario, "kl_norm") if scenario["page"] == "penalties" else model_shown(scenario)
+    )
 
 
 def _scene(settings: Settings, known_stage: str | None, built: Sequence[str]) -> Message:

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from explorer.families import FAMILIES
 from explorer.plots.adapt_page import ADAPT
+from explorer.study.sequences import chain_bound
 from explorer.study.settings import from_python
 from explorer.ui.app import explore
 from explorer.ui.layouts import layout_of
@@ -32,6 +33,8 @@ def prepare_process() -> None:
         scenario = from_python({"family": family, "strength": 0.01}).scenario
         ADAPT.frame(scenario, ADAPT.windows(scenario)[0])
     layout_of(ADAPT)
+    for model in ("crf", "gaussian"):
+        chain_bound(from_python({"page": "sequences", "chain_data": "sparse", "chain_model": model, "m": 2}).scenario)
     threadpool_limits(1)  # the matrices are small, and idle BLAS threads spin on cores that the browser needs
     # Panel collects garbage whenever a visitor leaves. Walking the libraries' objects would stall everyone else.
     gc.collect()

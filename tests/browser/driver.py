@@ -103,6 +103,12 @@ class App:
             ({SHOWN})(layer).data[name], (it) => it.buffer ? Array.from(it) : it)"""
         return self.page.evaluate(script, [layer, name])
 
+    def layers_drawn(self):
+        """How many layers of each figure on show are not empty."""
+        return self.page.evaluate("""() => Bokeh.index.roots
+            .filter((view) => view.model.type === "Figure" && view.el.isConnected)
+            .map((view) => view.model.renderers.filter((it) => it.data_source.get_length()).length)""")
+
     def ranges(self, chart):
         script = f"""(chart) => {{ const {{ x_range: x, y_range: y }} = ({SHOWN})(chart);
             return [x.start, x.end, y.start, y.end]; }}"""

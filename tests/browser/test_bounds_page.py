@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 import explorer
-from explorer.study.bounds.options import VIEWS
 from explorer.study.bounds.resampling import runs_of
+from explorer.study.pages import VIEWS
 from explorer.study.settings import from_python
 from tests.browser.expected import library_readouts
 
@@ -36,12 +36,10 @@ def test_it_shares_the_sliders_and_shows_the_library_s_bounds(visit, address):
 @pytest.mark.parametrize("query", ["", "data=moons&family=kernel_svm", "data=heart&family=mlp", "family=mixture"])
 def test_every_view_draws_every_plot_and_fits_a_projector(visit, address, query):
     app = visit().open(f"{address}?page=bounds&strength=0.05&m=40&{query}")
-    drawn = """() => Bokeh.index.roots.filter((view) => view.model.type === "Figure" && view.el.isConnected)
-        .map((view) => view.model.renderers.filter((it) => it.data_source.get_length()).length)"""
-    for label in VIEWS.values():
+    for label in VIEWS["bounds"].values():
         app.click(label)
         assert app.root.get_by_role("alert").count() == 0 and app.overflowing() == [], label
-        layers = app.page.evaluate(drawn)
+        layers = app.layers_drawn()
         assert len(layers) == app.root.locator("figure").count() and min(layers) >= 3, label
 
 

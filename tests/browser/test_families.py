@@ -22,6 +22,7 @@ def test_every_family_opens_on_every_data_set_and_fits_a_projector(visit, addres
         assert app.column("level_curves", "xs") or "a point" in app.text("weights-caption"), family
         assert len(app.column("m_test", "x")) > 10 < len(app.column("strength_test", "x")), family
         assert bool(app.column("ellipses", "xs")) == (family in ("gaussian", "mixture"))
+        assert bool(app.column("draws", "xs")) == bool(app.column("cloud", "x")) == (family == "med")
         assert bool(app.column("old_vectors", "x")) == (family == "kernel_svm")
         assert app.readouts() == library_readouts(0.1, 10, data=data, family=family), family
 

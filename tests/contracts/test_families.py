@@ -94,7 +94,9 @@ def base(request, n_classes):
 
 
 def test_every_family_is_among_the_kinds():
-    assert {import_base(base_of(kind, 4)).family.name for kind in KINDS} >= set(FAMILIES)
+    assert {import_base(base_of(kind, 4)).family.name for kind in KINDS} >= set(FAMILIES) - {
+        "med"
+    }  # a linear SVM, drawn with its posterior
 
 
 def test_no_rows_gives_the_base(base):

@@ -12,8 +12,9 @@ from explorer.families import FAMILIES
 from explorer.penalties import PENALTIES
 from explorer.plots.adapt_page import ADAPT
 from explorer.plots.views import view_of
-from explorer.study.bounds.options import VIEWS
 from explorer.study.outcome import fit_of
+from explorer.study.pages import VIEWS
+from explorer.study.sequences import chain_fit
 from explorer.study.settings import changed, from_python
 from explorer.study.weight_space import windows
 from explorer.ui.wire import pack
@@ -75,7 +76,7 @@ def test_corners_of_every_method(data, family):
         check(changed({"data": data, "family": family, "method": method.name}, {"strength": strength, "m": m}))
 
 
-@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("view", VIEWS["bounds"])
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("data", ["vowels", "heart"])
 def test_corners_of_every_bounds_view(view, family, data):
@@ -86,9 +87,31 @@ def test_corners_of_every_bounds_view(view, family, data):
         {"m": 10_000, "strength": 100, "sigma": 5, "delta": 0.5, "shift": 3, "sharpness": 10, "goal": 5},
         {"method": "unadapted", "shift": 0, "posterior": "least", "bound": "mcallester"},
     ):
-        scenario = changed(start, changes).scenario
-        shown = view_of(scenario)
-        drawing = shown.backdrop(scenario) | shown.frame(scenario, shown.windows(scenario)[0])
-        assert pack({"drawing": drawing}) and all(drawing.texts[name] for name in shown.cards), changes
-        assert not any(re.search(r"\b(nan|inf)\b", text) for text in drawing.texts.values()), changes
-        assert all(axes.y_range[0] < axes.y_range[1] for axes in drawing.axes.values()), changes
+        check_view(changed(start, changes).scenario)
+
+
+def check_view(scenario):
+    shown = view_of(scenario)
+    drawing = shown.backdrop(scenario) | shown.frame(scenario, shown.windows(scenario)[0])
+    assert pack({"drawing": drawing}) and all(drawing.texts[name] for name in shown.cards), scenario
+    assert not any(re.search(r"\b(nan|inf)\b", text) for text in drawing.texts.values()), scenario
+    assert all(axes.y_range[0] < axes.y_range[1] for axes in drawing.axes.values()), scenario
+
+
+@pytest.mark.parametrize("view", VIEWS["penalties"])
+def test_corners_of_the_penalties_page(view):
+    for shape, tilt, m in ((0.01, -0.95, 0), (1e4, 0.95, 1), (1, 0, 200)):
+        check_view(
+            from_python({"page": "penalties", "view": view, "laplace_lambda": shape, "tilt": tilt, "m": m}).scenario
+        )
+
+
+@pytest.mark.parametrize("view", VIEWS["sequences"])
+@pytest.mark.parametrize("data", ["words", "sparse"])
+def test_corners_of_the_sequences_page(view, data):
+    corners = [(0, 1, 25, "zero"), (1, 0.01, 0.01, "base"), (5, 0.01, 1e4, "zero"), (200, 100, 1e4, "base")]
+    for model, (m, strength, shape, centre) in product(["crf", "gaussian", "laplace"], corners):
+        own = {"chain_data": data, "chain_model": model, "chain_centre": centre, "laplace_lambda": shape, "round": 30}
+        scenario = from_python({"page": "sequences", "view": view, "m": m, "strength": strength} | own).scenario
+        check_view(scenario)
+        assert chain_fit(scenario).converged, scenario

@@ -15,7 +15,10 @@ def texts(**settings):
     return (view.backdrop(scenario) | view.frame(scenario, view.windows(scenario)[0])).texts
 
 
-@pytest.mark.parametrize("name", explorer.plots.__all__)
+OWN_DATA = [name for name in explorer.plots.__all__ if name.startswith(("chain_", "penalty_", "coefficient_"))]
+
+
+@pytest.mark.parametrize("name", sorted(set(explorer.plots.__all__) - set(OWN_DATA)))
 @pytest.mark.parametrize(
     "settings",
     [
@@ -117,3 +120,23 @@ def test_readings_and_estimates_are_labelled():
     assert "Platt" in texts(family="kernel_svm", shade="platt")["data-caption"]
     assert "λm = 50 in prior rows" in texts(family="gaussian")["objective-note"]
     assert "no penalty about the base" in texts(family="mlp", method="fine_tuned")["weights-caption"]
+
+
+@pytest.mark.parametrize("name", OWN_DATA)
+def test_the_other_pages_figures_render_from_an_app(name):
+    shown = getattr(explorer.plots, name)(explorer.explore(chain_data="sparse"), m=10)
+    for overlay in shown if isinstance(shown, hv.Layout) else [shown]:
+        figure = hv.render(overlay)
+        assert figure.title.text and figure.renderers
+
+
+@pytest.mark.parametrize(("shape", "expected"), [(0.01, 0.7069), (1, 0.6904), (100, 0.5825), (1e4, 0.5181)])
+def test_the_kl_norm_s_level_curve_goes_from_the_circle_to_the_diamond(shape, expected):
+    assert float(texts(page="penalties", laplace_lambda=shape)["diagonal"]) == expected
+
+
+def test_laplace_weights_become_small_and_l1_weights_zero():
+    words = texts(page="penalties", view="paths", strength=1)
+    assert (words["zeros-kl_norm"], words["zeros-l1"]) == ("0", "40") and int(
+        words["zeros-kl_norm-terms"].split()[-4]
+    ) > 30

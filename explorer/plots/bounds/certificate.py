@@ -4,8 +4,7 @@ import numpy as np
 
 from explorer.bounds import BOUNDS
 from explorer.core.scenario import Scenario
-from explorer.plots import style
-from explorer.plots.bounds import shared
+from explorer.plots import pieces, style
 from explorer.plots.drawing import Axes, Chart, Drawing, Key, Layer
 from explorer.plots.error_charts import size_axes
 from explorer.plots.numbers import ERROR_RANGE, height, percent
@@ -38,8 +37,8 @@ _CHARTS = (
         name="guarantees_by_size",
         title="The same, against m",
         error_axis=True,
-        layers=(*(shared.line(f"{name}_curve", key) for name, key in _KINDS.items()), shared.rule("guarantees_rule"),
-                shared.dots("guarantees_marks")),
+        layers=(*(pieces.line(f"{name}_curve", key) for name, key in _KINDS.items()), pieces.rule("guarantees_rule"),
+                pieces.dots("guarantees_marks")),
     ),
 )  # fmt: skip
 
@@ -60,10 +59,10 @@ def _backdrop(scenario: Scenario) -> Drawing:
             "guarantees-caption": "The first three are Clopper-Pearson limits. Holding rows out costs the fit half its "
             "data, yet usually certifies far more.",
             "guarantees_by_size-caption": "Each point holds for its own m, not for the best of the curve.",
-            **shared.voided(scenario, "guarantees", "guarantees_by_size"),
-            **shared.footnote(
+            **pieces.voided(scenario, "guarantees", "guarantees_by_size"),
+            **pieces.footnote(
                 scenario,
-                shared.sigma_cost(scenario),
+                pieces.sigma_cost(scenario),
                 "Each bar holds alone. Fix the method, penalty and m first.",
             ),
         },
@@ -77,33 +76,33 @@ def _frame(scenario: Scenario, window: Window) -> Drawing:
     labels = ["not valid" if np.isnan(value) else percent(value) for value in values]
     return Drawing(
         layers={
-            **{f"{name}_bar": shared.bars(places[i], 0, tops[i], half=0.3) for i, name in enumerate(_KINDS)},
+            **{f"{name}_bar": pieces.bars(places[i], 0, tops[i], half=0.3) for i, name in enumerate(_KINDS)},
             "certified_errors": {"x": places, "y": height([each.test_error for each in found.values()])},
             "guarantee_values": {"x": places, "y": np.where(tops <= 99, tops, 92), "text": np.array(labels)},
             "guarantees_rule": {"x": np.array([float(scenario["m"])])},
-            "guarantees_marks": shared.dots_at(scenario["m"], tops, [key.color for key in _KINDS.values()]),
+            "guarantees_marks": pieces.dots_at(scenario["m"], tops, [key.color for key in _KINDS.values()]),
         },
         texts=_cards(scenario, found),
     )
 
 
 def _cards(scenario: Scenario, found: dict[str, Guarantee]) -> dict[str, str]:
-    level, count = shared.confidence(scenario), choices_of_strength(scenario)
+    level, count = pieces.confidence(scenario), choices_of_strength(scenario)
     kept, half, doubled = found["base"], found["dragged"], found["doubled"]
 
     def counted(guarantee: Guarantee) -> str:
         return f"{guarantee.detail.mistakes} wrong of {guarantee.detail.rows}." if guarantee.detail.rows else "No rows."
 
     paid = f" It pays for the slider’s {count} values of λ." if count > 1 else ""
-    texts = shared.guarantee_card(
+    texts = pieces.guarantee_card(
         scenario, "kept", kept.value, counted(kept), f"{level} limit on the base’s error. It saw none of the rows."
     )
     note = f"{level} limit for the model fitted to the other half, not for a refit on all rows.{paid}"
-    texts |= shared.guarantee_card(scenario, "certificate", half.value, counted(half), note)
+    texts |= pieces.guarantee_card(scenario, "certificate", half.value, counted(half), note)
     if np.isnan(doubled.value):
-        return texts | shared.card("bound", "not valid", "", _NO_DOUBLING)
+        return texts | pieces.card("bound", "not valid", "", _NO_DOUBLING)
     terms = f"2 × {percent(doubled.detail.value)}, by {BOUNDS[scenario['bound']].label}."
-    return texts | shared.guarantee_card(
+    return texts | pieces.guarantee_card(
         scenario, "bound", doubled.value, terms, f"{level} limit for the fit to all m rows."
     )
 

@@ -4,8 +4,7 @@ import numpy as np
 
 from explorer.core.arrays import Floats
 from explorer.core.scenario import Scenario
-from explorer.plots import style
-from explorer.plots.bounds import shared
+from explorer.plots import pieces, style
 from explorer.plots.drawing import Axes, Chart, Drawing, Key
 from explorer.plots.error_charts import STRENGTH_RANGE
 from explorer.plots.numbers import number
@@ -24,8 +23,8 @@ _LOG_RANGE = (1e-5, 1e3)
 
 
 def _chart(name: str, title: str, log: bool) -> Chart:
-    lines = (shared.line(f"{name}_{line}", key) for line, key in _LINES.items())
-    layers = (*lines, shared.rule(f"{name}_rule"), shared.dots(f"{name}_marks"))
+    lines = (pieces.line(f"{name}_{line}", key) for line, key in _LINES.items())
+    layers = (*lines, pieces.rule(f"{name}_rule"), pieces.dots(f"{name}_marks"))
     return Chart(name=name, title=title, layers=layers, log_x=log, log_y=log)
 
 
@@ -51,7 +50,7 @@ def _frame(scenario: Scenario, window: Window) -> Drawing:
     values, colors = np.concatenate([now[name] for name in _LINES]), [key.color for key in _LINES.values()]
     for chart, across in _ACROSS.items():
         layers[f"{chart}_rule"] = {"x": now[across]}
-        layers[f"{chart}_marks"] = shared.dots_at(now[across][0], _heights(chart, values), colors)
+        layers[f"{chart}_marks"] = pieces.dots_at(now[across][0], _heights(chart, values), colors)
     norm, quadratic, divergence = values.tolist()
     many = len(data_of(scenario).classes) > 2
     caption = "Near the base the quadratic bound is the tighter, which is why a squared penalty works."
@@ -64,7 +63,7 @@ def _frame(scenario: Scenario, window: Window) -> Drawing:
     }
     texts = {"kl_by_strength-caption": caption}
     for name, (value, terms, note) in cards.items():
-        texts |= shared.card(name, number(value), terms, note)
+        texts |= pieces.card(name, number(value), terms, note)
     return Drawing(layers, texts=texts)
 
 

@@ -5,8 +5,7 @@ from PIL import ImageColor
 
 from explorer.core.arrays import Floats
 from explorer.core.scenario import Scenario
-from explorer.plots import data_chart, style
-from explorer.plots.bounds import shared
+from explorer.plots import data_chart, pieces, style
 from explorer.plots.drawing import Axes, Chart, Drawing, Key, Layer, PaletteImage, paths, xy
 from explorer.plots.numbers import ERROR_RANGE, height, percent
 from explorer.plots.view import View
@@ -40,8 +39,8 @@ def _marks(chart: str) -> list[Layer]:
 
 
 def _along(chart: str, names: tuple[str, ...]) -> tuple[Layer, ...]:
-    lines = (shared.line(f"{chart}_{name}", _LINES[name]) for name in names)
-    return *lines, shared.rule(f"{chart}_rule"), shared.dots(f"{chart}_marks")
+    lines = (pieces.line(f"{chart}_{name}", _LINES[name]) for name in names)
+    return *lines, pieces.rule(f"{chart}_rule"), pieces.dots(f"{chart}_marks")
 
 
 _CHARTS = (
@@ -113,8 +112,8 @@ def _backdrop(scenario: Scenario) -> Drawing:
             "means-caption": f"Diagonal Gaussians{where}. Lower λ and the fit follows the target.",
             "prior-caption": "The plane through all three. Drag the shift: this prior wins only inside the disc.",
             "lengths-caption": "The shorter code gives the lower bound.",
-            **shared.voided(scenario, "occam_bounds"),
-            **shared.footnote(
+            **pieces.voided(scenario, "occam_bounds"),
+            **pieces.footnote(
                 scenario,
                 f"π is uniform on {len(GRID)} values for each of {occam.fit.means.size} coordinates.",
                 "λ is free to choose. Fix t, m and the prior first.",
@@ -160,7 +159,7 @@ def _frame(scenario: Scenario, window: Window) -> Drawing:
         for i, name in enumerate(names):
             layers[f"{chart}_{name}"] = {"x": np.array(list(swept)), "y": np.array([row[chart][i] for row in curves])}
         layers[f"{chart}_rule"] = {"x": np.array([scenario["shift"]])}
-        layers[f"{chart}_marks"] = shared.dots_at(
+        layers[f"{chart}_marks"] = pieces.dots_at(
             scenario["shift"], now[:2], [_LINES[name].color for name in names[:2]]
         )
     # Wide enough for the target at every shift, within reason, so that it holds still as the shift is dragged.
@@ -194,14 +193,14 @@ def _cards(scenario: Scenario, occam: Occam) -> dict[str, str]:
              for name, value in (("Fit", fit), ("Target", target))]  # fmt: skip
     lengths = f"Code lengths: {grid.length(occam.fit):.1f} nats against the standard {grid.standard_length:.1f}."
     winner = "standard" if standard < divergence else "divergence"
-    note = f"{shared.confidence(scenario)} limit on the snapped classifier’s own error. The {winner} prior wins here."
+    note = f"{pieces.confidence(scenario)} limit on the snapped classifier’s own error. The {winner} prior wins here."
     terms = f"Eq. 6.\nWith the standard prior: {percent(standard)}."
     return {
-        **shared.card("beta", f"{grid.beta:.2f}", "\n".join(sides), lengths),
-        **shared.card(
+        **pieces.card("beta", f"{grid.beta:.2f}", "\n".join(sides), lengths),
+        **pieces.card(
             "test-error", percent(occam.test_error), "", f"On the m rows: {percent(occam.adaptation_error)}."
         ),
-        **shared.guarantee_card(scenario, "bound", divergence, terms, note),
+        **pieces.guarantee_card(scenario, "bound", divergence, terms, note),
     }
 
 

@@ -5,8 +5,7 @@ import numpy as np
 from explorer.bounds import BOUNDS
 from explorer.core.certificates import CENTRES
 from explorer.core.scenario import Scenario
-from explorer.plots import data_chart, style
-from explorer.plots.bounds import shared
+from explorer.plots import data_chart, pieces, style
 from explorer.plots.drawing import Axes, Chart, Drawing, Key, Layer, paths, xy
 from explorer.plots.numbers import ERROR_RANGE, height, percent
 from explorer.plots.view import View
@@ -107,10 +106,10 @@ def _backdrop(scenario: Scenario) -> Drawing:
             "fan-caption": f"{FAN} classifiers drawn from the posterior{where}. {hint}",
             "clouds-caption": "A projection that keeps distances. KL = distance² / 2σ², so the nearer prior wins.",
             "parts-caption": "Only the KL part depends on the prior. It grows as the fit leaves the prior’s centre.",
-            **shared.voided(scenario, "parts"),
-            **shared.footnote(
+            **pieces.voided(scenario, "parts"),
+            **pieces.footnote(
                 scenario,
-                shared.sigma_cost(scenario),
+                pieces.sigma_cost(scenario),
                 "λ is free to choose. Fix the rest before looking.",
             ),
         },
@@ -146,7 +145,7 @@ def _clouds(scenario: Scenario, gibbs: Gibbs, window: Window) -> Drawing:
 def _parts(gibbs: Gibbs) -> Drawing:
     bounds, places = [gibbs.bounds[key] for key in _PLACES], np.array(list(_PLACES.values()))
     edges = height(np.cumsum([[0, *(bound.parts[name] for name in _PARTS)] for bound in bounds], axis=1)).T
-    layers = {f"{name}_part": shared.bars(places, edges[i], edges[i + 1]) for i, name in enumerate(_PARTS)}
+    layers = {f"{name}_part": pieces.bars(places, edges[i], edges[i + 1]) for i, name in enumerate(_PARTS)}
     layers["test_gibbs"] = {"x": np.array(_SPAN), "y": height([gibbs.test_error] * 2)}
     totals = [f"{100 * bound.value:.0f}" if bound.value < 100 else "≫100" for bound in bounds]
     if not bounds[0].m:
@@ -163,20 +162,20 @@ def _cards(scenario: Scenario, gibbs: Gibbs) -> dict[str, str]:
     rows = f"{percent(bound.empirical)} on the m rows." if bound.m else ""
     statement = f"Draws are {posterior.statement}, σ = {gibbs.sigma:g}."
     terms = f"{BOUNDS[name].label}.\nWith the prior at zero: {percent(zero.value)}."
-    note = f"{shared.confidence(scenario)} limit on the Gibbs classifier’s error on the target, not the fit’s own."
+    note = f"{pieces.confidence(scenario)} limit on the Gibbs classifier’s error on the target, not the fit’s own."
     if minimising(scenario):
         fit = best_for_the_fit(scenario)
         search = "by descent" if posterior.doubles else "along the path"
         note += f" Minimised {search}, from {percent(fit.value)}: the slider’s fit once it too pays for σ."
     return {
-        **shared.card("gibbs-error", percent(gibbs.test_error), f"on the test rows. {how}\n{rows}", statement),
-        **shared.card(
+        **pieces.card("gibbs-error", percent(gibbs.test_error), f"on the test rows. {how}\n{rows}", statement),
+        **pieces.card(
             "kl",
             f"{bound.kl:,.{2 if bound.kl < 1000 else 0}f}",
             "nats" * (bound.kl < 1e5),
             f"From zero: {zero.kl:,.1f}.",
         ),
-        **shared.guarantee_card(scenario, "bound", bound.value, terms, note),
+        **pieces.guarantee_card(scenario, "bound", bound.value, terms, note),
     }
 
 

@@ -4,8 +4,7 @@ import numpy as np
 
 from explorer.bounds import BOUNDS
 from explorer.core.scenario import Scenario
-from explorer.plots import style
-from explorer.plots.bounds import shared
+from explorer.plots import pieces, style
 from explorer.plots.drawing import Axes, Chart, Drawing, Key, Layer
 from explorer.plots.numbers import ERROR_RANGE, height, percent
 from explorer.plots.view import View
@@ -31,12 +30,12 @@ _CHARTS = (
         name="truth",
         title="Each sample’s bounds against the truth",
         error_axis=True,
-        layers=(shared.line("truth_equal", _EQUAL), *_POINTS, _RINGS),
+        layers=(pieces.line("truth_equal", _EQUAL), *_POINTS, _RINGS),
     ),
     Chart(
         name="failures",
         title="Failures so far",
-        layers=tuple(shared.line(f"failures_{name}", key) for name, key in ({"allowed": _ALLOWED} | _KEYS).items()),
+        layers=tuple(pieces.line(f"failures_{name}", key) for name, key in ({"allowed": _ALLOWED} | _KEYS).items()),
     ),
 )
 
@@ -87,9 +86,9 @@ def _cards(runs: Runs, delta: float) -> dict[str, str]:
     gibbs = f"Mean bounds: {means}.\nMean true Gibbs error: {percent(truths[0])}."
     held_out = f"Mean limit: {percent(bounds[-1])}.\nMean true error of the half-sample fit: {percent(truths[-1])}."
     return {
-        **shared.card("runs", f"{count:,}", "", allowed),
-        **shared.card("failures", str(runs.failed[:, :-1].any(axis=1).sum()), tally, gibbs),
-        **shared.card("held-out-failures", str(failures[-1]), "", held_out),
+        **pieces.card("runs", f"{count:,}", "", allowed),
+        **pieces.card("failures", str(runs.failed[:, :-1].any(axis=1).sum()), tally, gibbs),
+        **pieces.card("held-out-failures", str(failures[-1]), "", held_out),
     }
 
 

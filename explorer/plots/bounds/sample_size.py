@@ -5,8 +5,7 @@ import numpy as np
 from explorer.bounds import BOUNDS
 from explorer.bounds.pac_bayes import MOST_ROWS
 from explorer.core.scenario import Scenario
-from explorer.plots import style
-from explorer.plots.bounds import shared
+from explorer.plots import pieces, style
 from explorer.plots.drawing import Axes, Chart, Drawing, Key, Layer
 from explorer.plots.numbers import ERROR_RANGE, height, percent
 from explorer.plots.view import Curves, View
@@ -21,7 +20,7 @@ _HAVE, _GOAL = Key("rows you have", style.INK, dash=style.DOTTED), Key("error to
 
 
 def _lines(chart: str) -> list[Layer]:
-    return [shared.line(f"{chart}_{centre}", key) for centre, key in shared.CENTRE_KEYS.items()]
+    return [pieces.line(f"{chart}_{centre}", key) for centre, key in pieces.CENTRE_KEYS.items()]
 
 
 _CHARTS = (
@@ -30,7 +29,7 @@ _CHARTS = (
         title="Rows needed by the best fit, as the shift grows",
         log_y=True,
         own_ticks="y",
-        layers=(*_lines("needed"), shared.line("needed_have", _HAVE), shared.rule("needed_rule")),
+        layers=(*_lines("needed"), pieces.line("needed_have", _HAVE), pieces.rule("needed_rule")),
     ),
     Chart(
         name="by_size",
@@ -40,9 +39,9 @@ _CHARTS = (
         own_ticks="x",
         layers=(
             *_lines("by_size"),
-            shared.line("by_size_goal", _GOAL),
-            shared.rule("by_size_rule"),
-            shared.dots("by_size_marks"),
+            pieces.line("by_size_goal", _GOAL),
+            pieces.rule("by_size_rule"),
+            pieces.dots("by_size_marks"),
         ),
     ),
 )
@@ -50,7 +49,7 @@ _CHARTS = (
 
 def _backdrop(scenario: Scenario) -> Drawing:
     def keys(chart: str) -> list[Key]:
-        return [key.of(f"{chart}_{centre}") for centre, key in shared.CENTRE_KEYS.items()]
+        return [key.of(f"{chart}_{centre}") for centre, key in pieces.CENTRE_KEYS.items()]
 
     return Drawing(
         layers={
@@ -85,15 +84,15 @@ def _frame(scenario: Scenario, window: Window) -> Drawing:
     layers |= {
         "needed_have": {"x": np.array(_SHIFT_RANGE), "y": np.full(2, float(m))},
         "by_size_rule": {"x": np.array([float(m)])},
-        "by_size_marks": shared.dots_at(0, [goal] * 2, [key.color for key in shared.CENTRE_KEYS.values()])
+        "by_size_marks": pieces.dots_at(0, [goal] * 2, [key.color for key in pieces.CENTRE_KEYS.values()])
         | {"x": reached},
     }
     gibbs, label = gibbs_of(scenario), BOUNDS[scenario["bound"]].label
     floor = "No bound goes below it: lower λ or σ." if gibbs.test_error >= goal / 100 else "No bound goes below it."
-    texts = shared.card("gibbs-error", percent(gibbs.test_error), "on the test rows", floor)
+    texts = pieces.card("gibbs-error", percent(gibbs.test_error), "on the test rows", floor)
     for centre, rows in needed.items():
         note, kl = f"For {label} to certify {goal}%, in rows.", gibbs.bounds["maurer", centre].kl
-        texts |= shared.card(
+        texts |= pieces.card(
             f"needed-{centre}", f"{rows:,.0f}" if np.isfinite(rows) else "never", f"KL {kl:,.1f}", note
         )
     return Drawing(layers, texts=texts)

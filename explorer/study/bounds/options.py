@@ -6,15 +6,8 @@ from typing import Any
 from explorer.bounds import BOUNDS
 from explorer.bounds.pac_bayes import SIGMAS
 from explorer.core.options import Choice, Number, Option
+from explorer.study.pages import shown_view
 
-VIEWS = {
-    "pac_bayes": "PAC-Bayes",
-    "occam": "Occam (eq. 6)",
-    "divergence": "Divergence (eq. 4)",
-    "sample_size": "Rows needed",
-    "certificate": "Certificate",
-    "resampling": "Resample",
-}
 SHIFT = Number(
     key="shift", label="Size of the shift", default=1.0, low=0, high=3, step=0.1, unit=" ×",
     help="1 is the data as it is. Toy data turns and moves this many times as far. Real data has each class moved "
@@ -57,12 +50,6 @@ def bounds_options(values: Mapping[str, Any]) -> Iterator[Option]:
     )  # fmt: skip
     yield Number(key="goal", label="Error to certify", default=30, low=5, high=60, unit="%")
     yield RUNS
-
-
-def shown_view(values: Mapping[str, Any]) -> str:
-    if values["page"] == "bounds":
-        return str(values["view"])
-    return "compare" if values["compare"] else "adapt"
 
 
 def toolbar_of(values: Mapping[str, Any]) -> tuple[str, ...]:

@@ -16,13 +16,14 @@ export function buildLayout(on) {
   const sections = {
     ...Object.fromEntries(["data", "model", "view", "more", "toolbar"].map((name) => [name, element("div")])),
     pages: element("nav", { "aria-label": "Pages" }),
-    tabs: element("nav", { "aria-label": "Bounds" }),
+    tabs: element("nav", { "aria-label": "Views" }),
   };
   const buttons = {
     compare: button("Compare methods", "Every method side by side", () => on.toggle("compare"), "adapt compare"),
     pin: action("Pin boundary", "pin", "Keep the present boundary in view while settings change", "adapt compare"),
     clear: button("Clear points", "Go back to a random sample", () => on.change({ placed: "" })),
     minimise: button("Minimise the bound", "Search for the posterior and σ with the least bound", on.minimise, "pac_bayes"),
+    step: button("Step", "The next round of the alternation", on.step, "alternation"),
     stop: button("Stop", "Keep the samples drawn so far", on.stop),
     theme: button("", null, on.switchTheme),
   };
@@ -55,9 +56,7 @@ export function buildLayout(on) {
       sections.data,
       element("hr"),
       sections.model,
-      element("hr"),
-      fold("Axes, shading, points", sections.view),
-      fold("More settings", sections.more),
+      element("div", { class: "folds" }, element("hr"), fold("Axes, shading, points", sections.view), fold("More settings", sections.more)),
     ),
     element(
       "main",
@@ -70,6 +69,7 @@ export function buildLayout(on) {
         { class: "toolbar" },
         sections.toolbar,
         buttons.minimise,
+        buttons.step,
         element("div", { class: "run", "data-for": "resampling" }, resample(100), resample(1000), progress, buttons.stop),
       ),
       stage,

@@ -33,6 +33,7 @@ class Page {
       toggle: (key) => this.toggle(key),
       minimise: () => this.change({ posterior: this.values.posterior === "fit" ? "least" : "fit" }),
       resample: (count) => this.byHand(() => this.resampler.start(count, this.values.runs)),
+      step: () => this.change({ round: (this.values.round % this.mostRounds) + 1 }),
       stop: () => this.resampler.stop(),
       switchTheme: () => this.director.change({ theme: this.theme === "dark" ? "light" : "dark" }),
     });
@@ -72,12 +73,14 @@ class Page {
       this.view.painter.setTheme(this.theme);
       stage.replaceChildren(this.view.node);
       for (const node of root.querySelectorAll("[data-for]")) node.hidden = !node.dataset.for.split(" ").includes(view);
-      root.dataset.page = values.page;
+      Object.assign(root.dataset, { page: values.page, view });
     }
     if (controls) {
       this.controls.rebuild(controls);
       for (const control of controls) this.shell.sliders[control.key]?.describe(control);
-      this.brush = controls.find(({ key }) => key === "brush").disabled || values.brush === "none" ? null : values.brush;
+      const [brush, round] = ["brush", "round"].map((name) => controls.find(({ key }) => key === name));
+      this.brush = !brush || brush.disabled || values.brush === "none" ? null : values.brush;
+      this.mostRounds = round?.high;
       this.draw(backdrop);
       root.classList.remove("opening");
     }

@@ -68,7 +68,7 @@ export function isInk(color) {
 
 function label(axis, title, ticks) {
   axis.setv({ axis_label: title });
-  if (!ticks.length) return;
+  if (!ticks.length) return; // the axis finds its own, or has none
   axis.ticker.setv({ ticks: ticks.map(([place]) => place) });
   axis.setv({ major_label_overrides: new Map(ticks) });
 }

@@ -1,4 +1,4 @@
-"""What the Bounds page's views have in common: bars, cards, and the small print."""
+"""What several views are made of: lines, bars, cards, and the small print."""
 
 from collections.abc import Sequence
 
@@ -50,13 +50,13 @@ def guarantee_card(scenario: Scenario, name: str, value: float, terms: str, note
         return card(name, "void", "", "The hand-placed points are not a random sample.")
     if not scenario["m"]:
         return card(name, "none", "", "With no adaptation rows nothing can be certified.")
-    return card(name, percent(value), f"{verdict(scenario, value)}{terms}", note)
+    return card(name, percent(value), f"{verdict(value, len(data_of(scenario).classes))}{terms}", note)
 
 
-def verdict(scenario: Scenario, value: float) -> str:
+def verdict(value: float, n_classes: int) -> str:
     if value >= 0.9995:
         return "Vacuous. "
-    return "No better than guessing. " if value >= 1 - 1 / len(data_of(scenario).classes) else ""
+    return "No better than guessing. " if value >= 1 - 1 / n_classes else ""
 
 
 def confidence(scenario: Scenario) -> str:

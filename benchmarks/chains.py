@@ -1,0 +1,79 @@
+"""Chains against their peers, and Laplace against Gaussian. Run with `python -m benchmarks.chains`."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import pycrfsuite
+from threadpoolctl import threadpool_limits
+
+from explorer import AdaptedChain
+from explorer.core.sequences import Sequences
+from explorer.datasets.sequences import as_floats, handwriting, sparse_chain
+
+Lists = tuple[list[np.ndarray], list[np.ndarray]]
+_REPEATS, _DRAWS = 5, 20
+
+
+def lists(sequences: Sequences) -> Lists:
+    return sequences.split(sequences.rows.X), sequences.split(sequences.rows.y)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def items(word: np.ndarray) -> list[list[str]]:
+    return [["bias", *map(str, np.flatnonzero(letter))] for letter in word]
+
+
+def words() -> None:
+    everything, folds = handwriting()
+    train, test = (lists(as_floats(everything[np.flatnonzero(rows)])) for rows in (folds == 1, folds != 1))
+    m = len(train[0])
+    crf, m3n = AdaptedChain(loss="log", strength=2 / m), AdaptedChain(strength=1 / (0.1 * m))  # c2 = 1, and C = 0.1
+    trainer = pycrfsuite.Trainer(params={"c2": 1.0, "max_iterations": 60}, verbose=False)
+    for word, labels in zip(*train, strict=True):
+        trainer.append(items(word), list(map(str, labels)))
+    for model in (crf, m3n):  # compile
+        model.fit(train[0][:5], train[1][:5])
+    with tempfile.TemporaryDirectory() as folder:
+        path, tagger = str(Path(folder) / "model"), pycrfsuite.Tagger()
+        times = [(seconds(lambda: crf.fit(*train)), seconds(lambda: trainer.train(path))) for _ in range(_REPEATS)]
+        tagger.open(path)
+        tagged = np.concatenate([tagger.tag(items(word)) for word in test[0]]).astype(int)
+    ours, theirs = (median(column) for column in zip(*times, strict=True))
+    m3n_seconds = seconds(lambda: m3n.fit(*train))
+    print("| Model | Letters right | Seconds | Against python-crfsuite |\n|---|--:|--:|--:|")
+    print(f"| python-crfsuite | {(tagged == np.concatenate(test[1])).mean():.4f} | {theirs:.2f} | |")
+    print(f"| CRF | {crf.score(*test):.4f} | {ours:.2f} | {ours / theirs:.2f} |")
+    print(f"| M3N | {m3n.score(*test):.4f} | {m3n_seconds:.2f} | |")
+
+
+def sparse() -> None:
+    print("\n| Start | m | Gaussian, % | Laplace, % | Difference ± s.e. | Laplace wins |\n|---|--:|--:|--:|--:|--:|")
+    base = AdaptedChain(strength=1).fit(*lists(sparse_chain(100, 0.0, np.random.default_rng(_DRAWS))))
+    for start, m in ((None, 10), (None, 40), (base, 10), (base, 40)):
+        errors = np.zeros((_DRAWS, 2))
+        for draw, rng in enumerate(map(np.random.default_rng, range(_DRAWS))):
+            train, test = lists(sparse_chain(m, 1.0, rng)), lists(sparse_chain(300, 1.0, rng))
+            for i, penalty in enumerate(("squared_l2", "kl_norm")):
+                model = AdaptedChain(start, penalty=penalty, laplace_lambda=100, tol=0.01).fit(*train)
+                errors[draw, i] = 100 * (1 - model.score(*test))
+        gaussian, laplace = errors.T
+        spread = (laplace - gaussian).std(ddof=1) / np.sqrt(_DRAWS)
+        means = f"{gaussian.mean():.1f} | {laplace.mean():.1f} | {(laplace - gaussian).mean():+.1f} ± {spread:.1f}"
+        print(
+            f"| {'base' if start else 'zero'} | {m} | {means} | {(laplace < gaussian).sum()} of {_DRAWS} |", flush=True
+        )
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        words()
+        sparse()

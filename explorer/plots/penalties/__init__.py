@@ -1,0 +1,1 @@
+"""The Penalties page, a file for each view."""

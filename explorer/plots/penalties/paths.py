@@ -1,0 +1,69 @@
+"""Every weight against the strength, under each penalty."""
+
+import numpy as np
+
+from explorer.core.scenario import Scenario
+from explorer.plots import pieces, style
+from explorer.plots.drawing import Axes, Chart, Columns, Drawing, Key, Layer
+from explorer.plots.error_charts import STRENGTH_RANGE
+from explorer.plots.numbers import percent
+from explorer.plots.penalties.shapes import PLAINLY
+from explorer.plots.view import Curves, View
+from explorer.study.outcome import score_of
+from explorer.study.penalty_shapes import INFORMATIVE, PATH_PENALTIES, SMALL, weight_paths, weights_at, wide_scenario
+from explorer.study.weight_space import Window
+
+_TITLES = dict(zip(PATH_PENALTIES, ("Gaussian prior (squared ℓ2)", "Laplace prior (KL-norm)", "ℓ1"), strict=True))
+_CAPTIONS = (
+    "Every weight shrinks alike.",
+    "The noise shrinks first, but never reaches zero.",
+    "One weight after another stops at exactly zero.",
+)
+_KEYS = [Key(f"x{j + 1}", style.class_color(j), width=2.6) for j in range(INFORMATIVE)]
+_NOISE = Key("36 noise features", "#aab2bd", width=1)
+
+
+def _chart(name: str) -> Chart:
+    noise = Layer(name=f"{name}_noise", kind="paths", color=_NOISE.color, width=_NOISE.width)
+    lines = (pieces.line(f"{name}_{key.label}", key) for key in _KEYS)
+    return Chart(name=name, title=_TITLES[name], log_x=True, layers=(noise, *lines, pieces.rule(f"{name}_rule")))
+
+
+def _backdrop(scenario: Scenario) -> Drawing:
+    return Drawing(
+        axes={name: Axes(STRENGTH_RANGE, (-2.2, 4.2), "strength λ", "weight") for name in _TITLES},
+        legends={
+            name: [*(key.of(f"{name}_{key.label}") for key in _KEYS), _NOISE.of(f"{name}_noise")] for name in _TITLES
+        },
+        texts={f"{name}-caption": caption for name, caption in zip(_TITLES, _CAPTIONS, strict=True)}
+        | {"footnote": f"{PLAINLY} Logistic models on the wide data set. λ sets the pull, and L its shape."},
+    )
+
+
+def _frame(scenario: Scenario, window: Window) -> Drawing:
+    texts: dict[str, str] = {}
+    for name in _TITLES:
+        weights, error = weights_at(scenario, name), score_of(wide_scenario(scenario, name)).test_error
+        terms = f"of {len(weights)} are exactly zero.\n{(np.abs(weights) < SMALL).sum()} are below {SMALL:g}."
+        note = f"Test error {percent(error)}." if scenario["m"] else "With no rows, every weight stays at zero."
+        texts |= pieces.card(f"zeros-{name}", str((weights == 0).sum()), terms, note)
+    return Drawing({f"{name}_rule": {"x": np.array([scenario["strength"]])} for name in _TITLES}, texts=texts)
+
+
+def _curves(scenario: Scenario, window: Window) -> Drawing:
+    layers: dict[str, Columns] = {}
+    for name in _TITLES:
+        strengths, weights = weight_paths(scenario, name)
+        noise = list(weights.T[INFORMATIVE:])
+        layers[f"{name}_noise"] = {"xs": [strengths] * len(noise), "ys": noise}
+        layers |= {f"{name}_{key.label}": {"x": strengths, "y": weights[:, j]} for j, key in enumerate(_KEYS)}
+    return Drawing(layers)
+
+
+VIEW = View(
+    charts=tuple(_chart(name) for name in _TITLES),
+    cards={f"zeros-{name}": f"Weights under {title}" for name, title in _TITLES.items()},
+    backdrop=_backdrop,
+    frame=_frame,
+    curves={"paths": Curves(_curves, follows=("m",))},
+)

@@ -1,0 +1,1 @@
+"""The Sequences page, a file for each view."""
