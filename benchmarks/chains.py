@@ -37,7 +37,8 @@ def words() -> None:
     train, test = (lists(as_floats(everything[np.flatnonzero(rows)])) for rows in (folds == 1, folds != 1))
     m = len(train[0])
     crf, m3n = AdaptedChain(loss="log", strength=2 / m), AdaptedChain(strength=1 / (0.1 * m))  # c2 = 1, and C = 0.1
-    trainer = pycrfsuite.Trainer(params={"c2": 1.0, "max_iterations": 60}, verbose=False)
+    same_weights = {"feature.possible_states": True, "feature.possible_transitions": True}
+    trainer = pycrfsuite.Trainer(params={"c2": 1.0, "max_iterations": 60} | same_weights, verbose=False)
     for word, labels in zip(*train, strict=True):
         trainer.append(items(word), list(map(str, labels)))
     for model in (crf, m3n):  # compile

@@ -8,6 +8,7 @@ from explorer.core.arrays import Floats
 from explorer.core.progress import report
 from explorer.models.chain import Chain
 from explorer.numerics.chains import forward_backward
+from explorer.solvers.multipliers import ACCEPTABLE
 
 _MOST_STEPS = 2000
 _WIDEST_WHITENED = 1000
@@ -33,7 +34,8 @@ def fit_crf(problem: ChainProblem, strength: float, start: ChainFit | None) -> C
         loss = (total - (emissions * truth).sum() - (chain.transitions * counts).sum()) / m
         pull, penalty = (observed - np.hstack([marginals.T @ design, expected])) / m, problem.penalty(move)
         gap = strength * (penalty + problem.conjugate(pull / strength)) - float((pull * move).sum())
-        fit = ChainFit(chain, strength, float(loss), penalty, max(gap, 0.0), gap <= 1e3 * problem.tolerance)
+        enough = max(problem.tolerance * (loss + strength * penalty), ACCEPTABLE)
+        fit = ChainFit(chain, strength, float(loss), penalty, max(gap, 0.0), bool(gap <= enough))
         best = fit if fit.objective <= best.objective + 1e-14 else best
         return fit.objective, whitener(strength * problem.slopes(move) - pull).ravel()
 
@@ -48,7 +50,7 @@ def fit_crf(problem: ChainProblem, strength: float, start: ChainFit | None) -> C
 
 
 class _Whitener:
-    """A symmetric change of variables, from a rough guess at the Hessian. It saves about two steps in three."""
+    """A symmetric change of variables, from a rough guess at the Hessian."""
 
     def __init__(self, design: Floats, counts: Floats, m: int, stiffness: float) -> None:
         doubt = 0.25 / len(counts)  # a typical label's p(1 - p)

@@ -28,7 +28,7 @@ class ChainProblem:
 
     @property
     def tolerance(self) -> float:
-        """For the duality gap, as a share of the objective. Each further digit takes about twice the passes."""
+        """For the duality gap, as a share of the objective."""
         small = len(self.sequences.rows) * self.centre.parameters.size <= _SMALL
         return self.tol or (_TIGHT if small else _LOOSE)
 

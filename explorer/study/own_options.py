@@ -19,7 +19,7 @@ SLIDERS: dict[str, dict[str, dict[str, Any]]] = {
         "m": {"default": 100, "high": LARGEST_POOL},
     },
     "sequences": {
-        "strength": {"default": 1.0, "low": 0.01, "ends": ("follow the new sequences", "stay at the prior’s centre")},
+        "strength": {"default": 0.2, "low": 0.01, "ends": ("follow the new sequences", "stay at the prior’s centre")},
         "m": {"default": 100, "high": POOL, "ends": ("no sequences", "the whole pool")},
     },
 }

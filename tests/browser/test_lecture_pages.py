@@ -19,7 +19,7 @@ def test_the_laplace_slider_morphs_the_circle_into_the_diamond(visit, address):
 
 
 def test_both_sliders_are_live_on_sequences_and_give_the_library_s_numbers(visit, address):
-    app = visit().open(f"{address}?page=sequences&chain_model=laplace&m=30")
+    app = visit().open(f"{address}?page=sequences&chain_model=laplace&m=30&strength=1")
     for slider, stop, settings in (("strength", 10, {"m": 30}), ("m", 60, {"m": 60})):
         before = app.column("wrong_labels", "text")
         app.grab(slider)
@@ -33,7 +33,7 @@ def test_both_sliders_are_live_on_sequences_and_give_the_library_s_numbers(visit
 
 
 def test_the_alternation_can_be_stepped_to_its_end(visit, address):
-    app = visit().open(f"{address}?page=sequences&view=alternation&chain_data=sparse&m=20")
+    app = visit().open(f"{address}?page=sequences&view=alternation&chain_data=sparse&m=20&strength=1")
     seen = [app.readouts()]
     while "ended" not in app.text("round-note") and len(seen) < 30:
         seen.append(app.click("Step").readouts())

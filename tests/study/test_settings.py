@@ -107,4 +107,4 @@ def test_once_sigma_has_been_moved_it_is_paid_for():
 def test_the_sliders_start_afresh_only_on_a_page_with_other_data():
     position = {"strength": 0.001, "m": 20}
     assert changed(position, position | {"page": "bounds"}).scenario.only(position) == position
-    assert changed(position, position | {"page": "sequences"}).scenario.only(position) == {"strength": 1, "m": 100}
+    assert changed(position, position | {"page": "sequences"}).scenario.only(position) == {"strength": 0.2, "m": 100}

@@ -160,7 +160,7 @@ def _cards(scenario: Scenario, gibbs: Gibbs) -> dict[str, str]:
     bound, zero = gibbs.bounds[name, "base"], gibbs.bounds[name, "zero"]
     how = "Exact." if posterior.doubles else "By Monte Carlo."
     rows = f"{percent(bound.empirical)} on the m rows." if bound.m else ""
-    statement = f"Draws are {posterior.statement}, σ = {gibbs.sigma:g}."
+    statement = f"σ = {gibbs.sigma:g}: {posterior.statement}."
     terms = f"{BOUNDS[name].label}.\nWith the prior at zero: {percent(zero.value)}."
     note = f"{pieces.confidence(scenario)} limit on the Gibbs classifier’s error on the target, not the fit’s own."
     if minimising(scenario):

@@ -50,7 +50,7 @@ def _backdrop(scenario: Scenario) -> Drawing:
     count, corners = len(labels), _corners(len(labels))
     width, height = (float(size) for size in corners.max(axis=0) + _TILE)
     ticks = [[(i + 0.5, label) for i, label in enumerate(order)] for order in (labels, labels[::-1])]
-    names = xy(np.column_stack([corners[:, 0] + 4, height - corners[:, 1] - 8])) | {"text": shared.letters(scenario)}
+    names = xy(np.column_stack([corners[:, 0] + 4, height - corners[:, 1] - 7.4])) | {"text": shared.letters(scenario)}
     square, tiles = Axes((0, count), (0, count), "to", "from", *ticks), Axes((0, width), (0, height), " ", " ")
     return Drawing(
         layers={f"{name}_names": names for name in _TITLES if name.startswith("emission")},

@@ -95,6 +95,6 @@ def windows(scenario: Scenario) -> tuple[Window, Window]:
     reaches = []
     for setting, model in ((scenario, gibbs.model), (far, fit_of(far).model)):
         corners = triangle(setting, model)
-        reaches.append(np.abs(corners - corners[1] / 2).max() + 3 * gibbs.sigma)
+        reaches.append(max(np.abs(corners - corners[1] / 2).max() + 3 * gibbs.sigma, 0.7 * corners[1, 0]))
     close, wide = (rounded_up(reach, steps=4) for reach in (reaches[0], min(max(reaches), 3 * reaches[0])))
     return Window.of_radius(close), Window.of_radius(wide)
