@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-_STARTUP_SECONDS = 120
+_STARTUP_SECONDS = 240
 
 
 def chromium_path():

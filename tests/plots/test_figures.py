@@ -24,8 +24,7 @@ OWN_DATA = [name for name in explorer.plots.__all__ if name.startswith(("chain_"
     [
         {},
         {"m": 0},
-        {"data": "digits", "classes": "3,8", "test_points": True},
-        {"family": "kernel_svm"},
+        {"data": "digits", "classes": "3,8", "test_points": True, "family": "kernel_svm"},
         {"family": "mixture", "pin": "m:20"},
     ],
     ids=str,

@@ -48,7 +48,10 @@ def cards(scenario: Scenario) -> dict[str, str]:
     terms = f"= mean {loss} + λ × {charge}\n= {number(fit.loss)} + {fit.strength:g} × {number(fit.penalty)}"
     solved = "Where the alternation ends" if laplace and scenario["chain_solver"] == "variational" else "Solved"
     note = f"{solved}, to a duality gap of {fit.gap:.2g}."
-    return pieces.card("objective", number(fit.objective), terms, note) | error_card(scenario) | _bound(scenario)
+    caveat = {"footnote": "For the bound, λ and L are free to choose. Fix the model, its centre and m before looking."}
+    return (
+        caveat | pieces.card("objective", number(fit.objective), terms, note) | error_card(scenario) | _bound(scenario)
+    )
 
 
 def _bound(scenario: Scenario) -> dict[str, str]:
