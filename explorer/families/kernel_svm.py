@@ -87,7 +87,7 @@ class KernelSvm(Family[KernelModel]):
     def describe(self, problem: Problem[KernelModel], fit: Fit[KernelModel]) -> tuple[str, str]:
         used, n_old = fit.model.alphas.max(axis=1) > 0, len(problem.base.vectors)
         penalised = problem.method == "regularized" and problem.bias_weight
-        bias = {"unadapted": ""}.get(problem.method, f" The bias is {'penalised' if penalised else 'free'}.")
+        bias = f" The bias is {'penalised' if penalised else 'free'}."
         return "½‖Δ‖²", f"Support vectors: {used[:n_old].sum()} old and {used[n_old:].sum()} new.{bias}"
 
     def space(self, problem: Problem[KernelModel]) -> KernelSpan:

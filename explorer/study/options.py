@@ -10,7 +10,7 @@ from explorer.core.scenario import Scenario
 from explorer.datasets import DATASETS
 from explorer.families import FAMILIES
 from explorer.penalties import PENALTIES
-from explorer.study.bounds.options import POSTERIOR, SHIFT, bounds_options, toolbar_of
+from explorer.study.bounds.options import POSTERIOR, SHIFT, bounds_options, own_model, toolbar_of
 from explorer.study.data import data_of, source_of, weights_of
 from explorer.study.data_space import axis_choices
 from explorer.study.own_options import borrowed, own_options
@@ -61,7 +61,7 @@ def _classifier_options(values: Mapping[str, Any]) -> Iterator[Seated]:
     yield "hidden", Placed(key="placed", label="Placed points", default="", source=source_of(Scenario(values)))
     data = data_of(Scenario(values))
     for option in _model_options(values, len(data.features)):
-        if not (own := _own_model(values, option)):
+        if not (own := _ignored(values, option)):
             yield "more" if option.rare else "model", option
         else:
             yield "model" if option.key == "family" else "hidden", replace(option, disabled=own)
@@ -81,12 +81,11 @@ def _far_end(values: Mapping[str, Any]) -> str:
     return ends.get(values["method"], "keep the base") if shown_view(values) != "occam" else "keep the base"
 
 
-def _own_model(values: Mapping[str, Any], option: Option) -> str:
+def _ignored(values: Mapping[str, Any], option: Option) -> str:
     """Why the view on show ignores a setting of the model, if it does."""
-    view = shown_view(values)
-    if view == "occam":
+    if shown_view(values) == "occam":
         return "Eq. 6 needs a countable class, so this view has its own: Gaussians with their means on a grid."
-    if view == "divergence" and option.key != "family" and values["family"] != "logistic":
+    if option.key != "family" and own_model(values):  # until then, `values` has no family
         return "Eq. 4 is for log-linear models."
     return ""
 
@@ -94,7 +93,7 @@ def _own_model(values: Mapping[str, Any], option: Option) -> str:
 def _idle(values: Mapping[str, Any], key: str) -> str:
     """Why a setting makes no difference to any method on show, if it does not."""
     method, view = method_of(values), shown_view(values)
-    if view == "occam" or (view == "divergence" and values["family"] != "logistic"):
+    if own_model(values):
         return ""
     if any(key in shown.reads for shown in (FAMILIES[values["family"]].methods if view == "compare" else [method])):
         return ""

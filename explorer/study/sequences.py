@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from explorer.bounds import BOUNDS
-from explorer.chains.fitting import choose_strength, fit_chain
+from explorer.chains.fitting import STRENGTHS, choose_strength, fit_chain
 from explorer.chains.gibbs import chain_evidence
 from explorer.chains.max_margin import rounds
 from explorer.chains.problem import ChainFit, ChainProblem
@@ -26,7 +26,7 @@ INDEPENDENT = "independent"  # a CRF on sequences of one position, which is a so
 _TOLERANCE = 0.01  # of the objective; a tighter gap changes few labels and would not follow a drag
 _ALTERNATION_TOLERANCE = 1e-3
 _BASE_COSTS = {"log": 0.5, "hinge": 0.1}  # C, for the words; a tenth of it for the sparse chain
-_SWEPT = {"strength": (0.01, 0.032, 0.1, 0.32, 1.0, 3.2, 10.0, 32.0, 100.0), "m": (0, 5, 10, 20, 40, 70, 100, 150, 200)}
+_SWEPT = {"strength": STRENGTHS[::-1], "m": (0, 5, 10, 20, 40, 70, 100, 150, 200)}
 _KEYS = (
     "chain_data",
     "chain_shift",
@@ -53,6 +53,10 @@ def sequences_of(scenario: Scenario) -> tuple[Sequences, Sequences]:
 
 
 _target = lru_cache(maxsize=16)(target_sequences)
+
+
+def labels_of(scenario: Scenario) -> np.ndarray:
+    return np.array(list(SEQUENCE_SETS[scenario["chain_data"]].labels))
 
 
 def chain_base(scenario: Scenario) -> Chain:
@@ -142,7 +146,7 @@ def _alternation(scenario: Scenario) -> Alternation:
 
 def estimator_of(scenario: Scenario) -> AdaptedChain:
     """The same fit through the public estimator."""
-    problem, classes = chain_problem(scenario), np.array(list(SEQUENCE_SETS[scenario["chain_data"]].labels))
+    problem, classes = chain_problem(scenario), labels_of(scenario)
     chain = AdaptedChain(
         AdaptedChain(loss=problem.loss)._adopt(problem.centre, classes),
         problem.loss,
@@ -156,5 +160,5 @@ def estimator_of(scenario: Scenario) -> AdaptedChain:
 
 
 def labelled(scenario: Scenario, sequences: Sequences) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    classes = np.array(list(SEQUENCE_SETS[scenario["chain_data"]].labels))
+    classes = labels_of(scenario)
     return sequences.split(sequences.rows.X.copy()), sequences.split(classes[sequences.rows.y])

@@ -9,11 +9,11 @@ from explorer.core.errors import InputError
 from explorer.core.options import Option
 from explorer.core.scenario import Scenario
 from explorer.study import options as page
-from explorer.study.bounds.options import OCCAM_MODEL
+from explorer.study.bounds.options import own_model
 from explorer.study.data import DRAW, data_of, data_settings
 from explorer.study.options import SLIDERS
 from explorer.study.outcome import fit_settings
-from explorer.study.pages import shown_view, subject_of
+from explorer.study.pages import subject_of
 
 _WORTH_A_NOTICE = ("method", "penalty", "pin", "placed")  # when another change takes them away
 
@@ -129,14 +129,8 @@ class _Pin(Option):
 
 def model_shown(scenario: Scenario) -> Scenario:
     """Two of the Bounds page's views have a model of their own."""
-    view = shown_view(scenario)
-    if view == "occam":
-        return with_model(scenario, **OCCAM_MODEL)
-    return (
-        with_model(scenario, family="logistic")
-        if view == "divergence" and scenario["family"] != "logistic"
-        else scenario
-    )
+    model = own_model(scenario)
+    return with_model(scenario, **model) if model else scenario
 
 
 def with_model(scenario: Scenario, **model: str) -> Scenario:

@@ -7,12 +7,11 @@ import numpy as np
 from explorer.core.arrays import Floats
 from explorer.core.scenario import Scenario
 from explorer.core.sequences import Sequences
-from explorer.datasets.sequences import SEQUENCE_SETS
 from explorer.plots import style
 from explorer.plots.drawing import Axes, Chart, Columns, Drawing, Key, Layer, xy
 from explorer.plots.sequences import shared
 from explorer.plots.view import View
-from explorer.study.sequences import chain_base, chain_fit, sequences_of
+from explorer.study.sequences import chain_base, chain_fit, labels_of, sequences_of
 from explorer.study.weight_space import Window
 
 _LINES, _CELLS, _CELL, _LINE_HEIGHT, _TEXT_HEIGHT = 3, 34, 9, 46, 8
@@ -78,7 +77,7 @@ def _backdrop(scenario: Scenario) -> Drawing:
 
 
 def _frame(scenario: Scenario, window: Window) -> Drawing:
-    (shown, corners), letters = _shown(scenario), np.array(list(SEQUENCE_SETS[scenario["chain_data"]].labels))
+    (shown, corners), letters = _shown(scenario), labels_of(scenario)
     read = np.array([shown.rows.y, chain_base(scenario).predict(shown), chain_fit(scenario).chain.predict(shown)])
     middles = np.array([np.column_stack([corners[:, 0] + 4, _row_height(corners[:, 1], row)]) for row in range(3)])
     wrong = read != shown.rows.y

@@ -52,6 +52,14 @@ def bounds_options(values: Mapping[str, Any]) -> Iterator[Option]:
     yield RUNS
 
 
+def own_model(values: Mapping[str, Any]) -> dict[str, str]:
+    """The settings of the model that the view on show uses instead of the chosen one, if it does."""
+    view = shown_view(values)
+    if view == "occam":
+        return OCCAM_MODEL
+    return {"family": "logistic"} if view == "divergence" and values["family"] != "logistic" else {}
+
+
 def toolbar_of(values: Mapping[str, Any]) -> tuple[str, ...]:
     return ("bound", "delta") if minimising(values) else TOOLBARS.get(shown_view(values), ())  # the search picks σ
 
